@@ -7,6 +7,10 @@ A real server process with default settings works against the sandbox. Each case
 - varied: each job lacks one test in a hundred and has its own order, so its own log lines. Main fails on three
   commits. Three pull requests are opened at once, and one job of each fails one more test, which must be called new.
 - shards: as `main`, but the jobs are shards of one family, so each is compared with all.
+- addresses: as `main`, but each message has an address and a temporary path that differ in every job.
+- values: each message has a number that differs in every job, on main too, so no two findings are equal. This is
+  past the limit on different findings: every job must block, and none may be called new.
+- commits: as `main`, but main fails on `--commits` commits.
 
 Memory is the server's peak RSS, after the pages were served. The database is measured with the task queue. A page's
 time is the median of five requests. The verdicts are checked.
@@ -29,22 +33,34 @@ from bot.sandbox.github import GitHub
 from bot.sandbox.observe import observe
 from bot.sandbox.records import JobSpec
 
-CASES = ("new", "main", "varied", "shards")
+CASES = ("new", "main", "varied", "shards", "addresses", "values", "commits")
 
 
-def pytest_log(tests: list[int]) -> str:
-    error = "AttributeError: 'NoneType' object has no attribute 'shape'"
+def error_of(case: str, chance: random.Random) -> str:
+    if case == "addresses":
+        where = f"/tmp/tmp{chance.getrandbits(32):x}/ops.bin"
+        return f"OSError: <Tensor object at 0x7f{chance.getrandbits(36):09x}0> cannot be saved to {where}"
+    if case == "values":
+        return f"AssertionError: the greatest difference is {chance.random():.9f}"
+    return "AttributeError: 'NoneType' object has no attribute 'shape'"
+
+
+def pytest_log(tests: list[int], case: str = "new", seed: str = "") -> str:
+    chance = random.Random(seed)
+    errors = {test: error_of(case, chance) for test in tests}
     lines = ["=" * 30 + " FAILURES " + "=" * 30]
-    for test in tests:
+    for test, error in errors.items():
         lines += [f"{'_' * 20} test_op_{test} {'_' * 20}", "", f"    def test_op_{test}():"]
         lines += [f">       assert run_op({test}).shape", f"E       {error}", ""]
-        lines += [f"tests/test_ops_{test // 100}.py:{test % 100 * 5 + 7}: AttributeError"]
+        lines += [f"tests/test_ops_{test // 100}.py:{test % 100 * 5 + 7}: {error.partition(':')[0]}"]
     lines += ["=" * 20 + " short test summary info " + "=" * 20]
-    lines += [f"FAILED tests/test_ops_{test // 100}.py::test_op_{test} - {error}" for test in tests]
+    lines += [f"FAILED tests/test_ops_{test // 100}.py::test_op_{test} - {error}" for test, error in errors.items()]
     return "\n".join([*lines, f"{'=' * 20} {len(tests)} failed, 100 passed in 81.31s {'=' * 20}"])
 
 
 def failing(case: str, names: list[str], tests: int, seed: int, one_more: bool = False) -> list[JobSpec]:
+    if case in ("addresses", "values"):
+        return [JobSpec(name, log=pytest_log(list(range(tests)), case, f"{seed} {name}")) for name in names]
     if case != "varied":
         log = pytest_log(list(range(tests)))
         return [JobSpec(name, log=log) for name in names]
@@ -76,7 +92,7 @@ async def page_time(url: str) -> float:
     return statistics.median(times)
 
 
-async def measure(postgres: str | None, case: str, jobs: int, tests: int) -> bool:
+async def measure(postgres: str | None, case: str, jobs: int, tests: int, commits: int) -> bool:
     names = [f"test (shard {n + 1}/{jobs})" if case == "shards" else f"test-on-{n}-os" for n in range(jobs)]
     several = range(1, 4 if case == "varied" else 2)
     async with GitHub() as github, serving(github, postgres) as served:
@@ -86,7 +102,7 @@ async def measure(postgres: str | None, case: str, jobs: int, tests: int) -> boo
         github.install(repo)
         with opened(served.database_url) as database:
             await settle(github, database)
-            for number in several if case != "new" else ():
+            for number in range(1, 1 + {"new": 0, "varied": 3, "commits": commits}.get(case, 1)):
                 repo.commit(f"broken{number}")
                 repo.run(f"broken{number}", failing(case, names, tests, -number))
                 await settle(github, database)
@@ -95,9 +111,11 @@ async def measure(postgres: str | None, case: str, jobs: int, tests: int) -> boo
                 repo.run(f"pr{number}", failing(case, names, tests, number, one_more=True))
             await settle(github, database)
             stored = await stored_bytes(database) / 1e6
-        wanted = {"new": {"new": jobs}, "varied": {"new": 1, "broken_trunk": jobs - 1}}.get(
-            case, {"broken_trunk": jobs}
-        )
+        wanted = {
+            "new": {"new": jobs},
+            "varied": {"new": 1, "broken_trunk": jobs - 1},
+            "values": {"unclassified": jobs},
+        }.get(case, {"broken_trunk": jobs})
         for number in several:
             if (found := {name: len(of) for name, of in observe(repo, number)["verdicts"].items()}) != wanted:
                 raise RuntimeError(f"Wrong verdicts: {found}")
@@ -116,9 +134,10 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--jobs", type=int, default=150)
     parser.add_argument("--tests", type=int, default=3000)
+    parser.add_argument("--commits", type=int, default=10)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     given = parser.parse_args()
-    met = [asyncio.run(measure(given.postgres, case, given.jobs, given.tests)) for case in given.cases]
+    met = [asyncio.run(measure(given.postgres, case, given.jobs, given.tests, given.commits)) for case in given.cases]
     sys.exit(0 if all(met) else 1)
 
 

@@ -19,6 +19,7 @@ from bot.diagnosis.versions import JobVersions
 from bot.model.diagnosis import Baseline, Doubt, Judged, Limit, Proof
 from bot.model.findings import Finding
 from bot.model.jobs import Job
+from bot.model.room import is_left_out
 
 MANY_JOBS = 3  # chance does not strike this many jobs of one commit
 _RUNS_INDEXED = 8
@@ -60,6 +61,7 @@ class FamilyHistory:
         self.results = results
         self.all_findings = KnownFindings(findings_of(job for result in results for job in result.jobs))
         self.flaky = Flakes(flaky_sightings(results))
+        self.is_cut = any(is_left_out(job) for result in results for job in result.jobs)
 
 
 class Attribution:
@@ -164,9 +166,9 @@ class JobAttribution:
         if self.newest is None:
             return
         likeness, seen = self._compare(finding, self._on_newest)
-        had_it = [sightings for sightings in self._later_failures if _has(sightings.known, finding)]
+        had_it = (sightings for sightings in self._later_failures if _has(sightings.known, finding))
         if seen is None or likeness == "different":
-            if had_it and all(job.fully_read for job in self.newest.failed):
+            if next(had_it, None) and all(job.fully_read for job in self.newest.failed):
                 yield Judged(finding, doubt=Doubt("fixed_since", self.newest.jobs[0].url, self.newest.sha))
         elif doubt := self._doubt_on(finding, likeness, seen, self.newest):
             yield Judged(finding, doubt=doubt)

@@ -60,6 +60,8 @@ def _with_slashes(text: str) -> str:
 
 def installed_paths(trace: str) -> set[str]:
     """The parts of a trace that name an installed package."""
+    if not any(folder in trace for folder in ("-packages", "node_modules", "registry", "pkg", "gems")):
+        return set()
     trace = _with_slashes(trace)
     return {found[0] for pattern in _INSTALLED_IN.values() for found in pattern.finditer(trace)}
 

@@ -8,6 +8,7 @@ from bot.config.globs import matches
 from bot.config.schema import FlakyRule
 from bot.diagnosis.blame import fixed_issues
 from bot.diagnosis.error_spans import is_loose, spans_of
+from bot.diagnosis.excerpts import as_printed, own_lines, with_subject
 from bot.diagnosis.issue_titles import DisabledTests, KnownError, read_issue
 from bot.diagnosis.snapshot import Snapshot
 from bot.findings import is_generic
@@ -19,6 +20,8 @@ from bot.model.jobs import Job
 
 def stated_proofs(snapshot: Snapshot, job: Job, finding: Finding) -> list[Proof]:
     """The rules and issues by which maintainers say that a finding is flaky."""
+    if not (snapshot.config.flaky_rules or snapshot.excusing_issues):
+        return []
     rules = [rule for rule in snapshot.config.flaky_rules if matches(rule.job, job.full_name)]
     known = list(_known_errors(snapshot.excusing_issues, job))
     texts = _texts(job, finding) if rules or known else []
@@ -64,20 +67,10 @@ def _error_lines(job: Job) -> list[Finding]:
     return [Finding("other", line.text, line.digest, line=line.line) for line in lines if line.text]
 
 
-def _as_printed(finding: Finding) -> str:
-    subject = finding.test or finding.file
-    return f"{subject} - {finding.message}" if subject else finding.message
-
-
-def own_lines(finding: Finding) -> list[str]:
-    """People paste the line from the log. Its neighbours there may belong to other findings."""
-    ending = f" {_as_printed(finding)}"
-    return [line for line in finding.excerpt.splitlines() if line.endswith(ending)]
-
-
 def _texts(job: Job, finding: Finding) -> list[str]:
     """All that belongs to a finding's error."""
-    texts = [finding.message, _as_printed(finding), *own_lines(finding)]
+    finding = as_printed(job.evidence.reading, finding) if job.evidence else finding
+    texts = [finding.message, with_subject(finding), *own_lines(finding)]
     if job.evidence and is_loose(finding):
         texts += spans_of(job.evidence.reading).get(finding.line or 0, {}).values()
     return texts

@@ -69,6 +69,8 @@ def _by_its_findings(snapshot: Snapshot, whose: JobAttribution, job: Job) -> Job
         verdict, reason = _unexcused(snapshot, job, findings, baseline)
         if reason in ("passes_on_baseline", "differs_from_baseline") and newest and not _can_compare(job, newest):
             return JobVerdict(job, "unclassified", "fails_later", findings, baseline=baseline, newest=newest)
+        if reason in ("passes_on_baseline", "differs_from_baseline") and whose.history.is_cut:
+            verdict, reason = "unclassified", "history_incomplete"  # what was left out may hold an excuse
         return JobVerdict(job, verdict, reason, findings, baseline=baseline)
     on_baseline = [item for item in findings if item.proof and item.proof.kind == "baseline"]
     if on_baseline and whose.awaits_baseline:

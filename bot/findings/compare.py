@@ -21,6 +21,8 @@ def combine(log: Reading, *others: Reading) -> Reading:
     findings = list(log.findings)
     gap = log.gap
     for other in others:
+        if not other.findings:
+            continue
         before = len(findings)
         unmatched = _merge(findings, other.findings)
         added = sum(bool(finding.test) for finding in findings[before:])
@@ -29,9 +31,9 @@ def combine(log: Reading, *others: Reading) -> Reading:
             gap = None
     # What GitHub dropped from the annotations is still in the log.
     gaps = [gap, *(other.gap for other in others if not (log.findings and other.gap == ANNOTATIONS_CUT))]
-    failing = {ending for finding in findings for ending in name_endings(finding.test or "")}
     readings = sorted((log, *others), key=lambda reading: not reading.findings)
     flaky = {name_parts(test): test for reading in reversed(readings) for test in reading.flaky}
+    failing = {ending for finding in findings for ending in name_endings(finding.test or "")} if flaky else ()
     return Reading(
         findings=count_alike(findings),
         gap=next(filter(None, gaps), None),

@@ -57,6 +57,10 @@ class JobReader:
         self._reached_clean_up = False
         self._suspect: tuple[Step, int] | None = None  # the last step that named failures and yet passed
 
+    @property
+    def held(self) -> int:
+        return len(self._findings) + len(self.step.mentions) + len(self.step.asides)
+
     def is_boundary(self, line: Line) -> bool:
         if self._in_header:
             return line.text == _END_GROUP

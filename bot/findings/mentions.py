@@ -18,7 +18,7 @@ _SENTENCE = Body(skip=r"\s+at |.*:$", until="(?!)", lines=1)  # or the reason, i
 _FRAME = r"\s+(?:at |\.\.\. \d+ )"
 
 
-class Mention(Struct, frozen=True):
+class Mention(Struct, frozen=True, gc=False):
     """One mention of a failure. A test is often mentioned more than once."""
 
     rule: Rule

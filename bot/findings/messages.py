@@ -125,4 +125,4 @@ def _take_durations(text: str, compares: bool) -> tuple[str, tuple[float, ...]]:
 def count_alike(findings: Collection[Finding]) -> tuple[Finding, ...]:
     """Note in each of a job's findings how many of them differ from it only in their values."""
     counts = Counter(finding.key for finding in findings)
-    return tuple(replace(finding, alike=counts[finding.key]) for finding in findings)
+    return tuple(one if one.alike == (count := counts[one.key]) else replace(one, alike=count) for one in findings)

@@ -19,6 +19,7 @@ from bot.model.findings import Reading
 
 _BLOCK = 1 << 19
 _BATCH = 1000  # lines
+_MANY = 500  # mentions and findings
 
 # How many neighbouring lines the rules may read, so that no log takes time out of proportion to its length.
 _LOOKS, _LOOKS_PER_LINE = 300_000, 10
@@ -84,6 +85,11 @@ class LogReader:
         self._origin = 0  # where in the log the buffer begins
         self._number = 1
         self._looked = 0
+
+    @property
+    def holds_many(self) -> bool:
+        """Whether the log so far names so many failures that several such readers would fill the memory."""
+        return self._job.held > _MANY
 
     def feed(self, chunk: bytes) -> None:
         for start in range(0, len(chunk), _BLOCK):

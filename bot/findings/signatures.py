@@ -9,6 +9,7 @@ from bot.findings.rulebook import AnyOf, pattern
 
 Name = tuple[str, ...]
 
+_NAME_PART = re.compile(r"\b(?!py\b)\w+")
 _CHECKOUT = (
     r"(?:file:/*)?(?:\b[A-Za-z]:)?(?<![\w.])(?:"
     r"(?:/[\w.-]+){0,6}?/(?:_work|__w|work|a)/([\w.-]+)/\1"
@@ -152,7 +153,7 @@ def digest(*parts: str, size: int = 8) -> str:
 
 def name_parts(test: str) -> Name:
     """The words of a test's id, which stay the same however a tool joins them."""
-    return tuple(word for word in re.findall(r"\w+", test) if word != "py")
+    return tuple(_NAME_PART.findall(test))
 
 
 def name_endings(test: str) -> Iterator[Name]:

@@ -33,6 +33,7 @@ _MOST_ROUNDS = 6
 _TOKEN_PAUSE = 5.0
 _CONCURRENT_REQUESTS = 24  # GitHub allows 100
 _CONCURRENT_LOGS = 16
+_CONCURRENT_LARGE_LOGS = 2  # a reader that holds thousands of failures takes tens of megabytes
 _CACHED_BYTES = 128 * 2**20  # counted as JSON; the decoded structs take about a tenth of that
 
 
@@ -95,6 +96,7 @@ class Transport:
         self.caches = caches
         self.limits = Limits(site.clock, spend)
         self.log_slots = asyncio.Semaphore(_CONCURRENT_LOGS)
+        self.large_log_slots = asyncio.Semaphore(_CONCURRENT_LARGE_LOGS)
         self._credentials = credentials
         self._slots = asyncio.Semaphore(_CONCURRENT_REQUESTS)
 

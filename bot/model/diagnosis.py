@@ -54,6 +54,7 @@ Reason = Literal[
     "no_baseline",
     "own_findings_incomplete",
     "baseline_findings_incomplete",
+    "history_incomplete",
     "on_added_line",
     "doubt",  # its findings say which
     "unexplained_errors",

@@ -54,6 +54,7 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
 
 
 T = TypeVar("T", Finding, Message)
+_SHARED_TEXTS = ("signature", "test", "file", "message")
 _in_memory: WeakKeyDictionary[Any, ref[Any]] = WeakKeyDictionary()
 
 
@@ -61,7 +62,7 @@ def interned(finding: Finding) -> Finding:
     """The one copy that all jobs with an equal finding share. One that differs a little still shares its parts."""
     if (known := _in_memory.get(finding)) and (copy := known()):
         return cast(Finding, copy)
-    texts = {name: sys.intern(text) for name in ("signature", "test", "file") if (text := getattr(finding, name))}
+    texts = {name: sys.intern(text) for name in _SHARED_TEXTS if (text := getattr(finding, name))}
     return _one_copy(structs.replace(finding, messages=tuple(map(_one_copy, finding.messages)), **texts))
 
 
@@ -88,7 +89,7 @@ class TestedMerge(Struct, frozen=True):
     base: str
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, weakref=True):
     """All that a log, a test report or a check's annotations say about a job."""
 
     findings: tuple[Finding, ...] = ()
@@ -103,6 +104,7 @@ class Reading(Struct, frozen=True):
     last_words: str | None = None  # the headline, should every finding turn out to be noise
     versions: tuple[Version, ...] = ()
     packed: bytes = b""  # stands for many findings, only within the database
+    printed: bytes = b""  # compressed: the messages that its findings hold only in masked form
 
 
 class Annotation(Struct, frozen=True):

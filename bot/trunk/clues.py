@@ -21,6 +21,8 @@ from bot.diagnosis.versions import differences, named_by, own_packages
 from bot.github import git
 from bot.github.errors import Refused, RerunSuperseded
 from bot.model.diagnosis import Change
+from bot.model.findings import Finding
+from bot.model.jobs import Job
 from bot.model.versions import VersionChange
 from bot.rerun import apply
 from bot.rerun.base import read_workflow
@@ -64,7 +66,8 @@ class ClueReader:
         keys = {key for one in found for key in one.first.keys}
         elsewhere = await retried.with_findings(repo.database, repo.id, keys, repo.now - HISTORY, repo.now)
         flaky = {finding.key for one in elsewhere for finding in one.job.findings}
-        clues = [Clues(_is_stated(snapshot, one), one.first.keys <= flaky) for one in found]
+        stated = _Stated(snapshot)
+        clues = [Clues(stated.covers(one), one.first.keys <= flaky) for one in found]
         clues = [await self._with_commit(one, known) for one, known in zip(found, clues, strict=True)]
         awaited = {one.suspects for one, known in zip(found, clues, strict=True) if await self._probe(one, known)}
         return [
@@ -161,9 +164,18 @@ class ClueReader:
         return _Try(run.attempt)
 
 
-def _is_stated(snapshot: Snapshot, incident: Incident) -> bool:
-    newest = (failure.sightings[-1] for failure in incident.failures)
-    return all(
-        unstable_proof(snapshot, seen.job) or (seen.finding and stated_proofs(snapshot, seen.job, seen.finding))
-        for seen in newest
-    )
+class _Stated:
+    """What maintainers have called flaky. A job's findings are matched together, since its messages are compressed."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._by_job: dict[str, set[Finding]] = {}
+
+    def covers(self, incident: Incident) -> bool:
+        newest = (failure.sightings[-1] for failure in incident.failures)
+        return all(unstable_proof(self._snapshot, seen.job) or seen.finding in self._of(seen.job) for seen in newest)
+
+    def _of(self, job: Job) -> set[Finding]:
+        if job.key not in self._by_job:
+            self._by_job[job.key] = {one for one in job.findings if stated_proofs(self._snapshot, job, one)}
+        return self._by_job[job.key]

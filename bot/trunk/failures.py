@@ -31,14 +31,14 @@ class Seen(Struct, frozen=True, gc=False):
         return self.finding.key if self.finding else ""
 
 
-class Failure(Struct):
+class Failure(Struct, gc=False):
     """One subject's failures in one family, with no pass between them."""
 
     family: str
     kind: FailureKind
     subject: str
     last_good: Seen | None
-    sightings: list[Seen]
+    sightings: list[Seen]  # after the first, one that the next repeats has no subject or finding
     end: Seen | None = None
     is_removed: bool = False
     had_passed: bool = False  # on a commit where it now fails, so something else than the code has changed
@@ -56,7 +56,7 @@ class Failure(Struct):
 
     @property
     def keys(self) -> set[str]:
-        return {seen.key for seen in self.sightings}
+        return {seen.key for seen in self.sightings if seen.subject == self.sightings[0].subject}
 
 
 def failures_of(family: str, history: Mapping[int, Sequence[Job]]) -> list[Failure]:
@@ -64,13 +64,14 @@ def failures_of(family: str, history: Mapping[int, Sequence[Job]]) -> list[Failu
     attempts = [_Attempt(position, jobs) for position in sorted(history) for jobs in rounds(history[position])]
     failing: dict[Subject, Failure] = {}
     ended: dict[Subject, list[Failure]] = defaultdict(list)
+    bare: dict[tuple[int, int], Seen] = {}  # shared by a job's thousands of failures
     for index, attempt in enumerate(attempts):
         for subject, seen in attempt.failing.items():
             if subject not in failing:
                 failing[subject] = _begin(family, subject, seen, attempts, index, ended[subject])
             elif seen.job.execution != failing[subject].sightings[-1].job.execution:
                 # A re-run copies the jobs that it leaves alone, and a copy is no further sighting.
-                failing[subject].sightings.append(seen)
+                _add(failing[subject].sightings, seen, bare)
         for subject in failing.keys() - attempt.failing.keys():
             if passed := attempt.passes(failing[subject].sightings[-1]):
                 failure = failing.pop(subject)
@@ -78,6 +79,13 @@ def failures_of(family: str, history: Mapping[int, Sequence[Job]]) -> list[Failu
                 failure.passed_on_retry |= failure.sightings[-1].position == passed.position
                 ended[subject].append(failure)
     return [*(failure for stretches in ended.values() for failure in stretches), *failing.values()]
+
+
+def _add(sightings: list[Seen], seen: Seen, bare: dict[tuple[int, int], Seen]) -> None:
+    last = sightings[-1]
+    if len(sightings) > 1 and last.finding and last.subject[0] == "finding" and last.key == seen.key:
+        sightings[-1] = bare.setdefault((last.position, last.job.id), Seen(last.position, last.job))
+    sightings.append(seen)
 
 
 def _begin(
@@ -129,6 +137,7 @@ class _Attempt:
         self._position, self._jobs = position, jobs
         self._failed = failed = [job for job in jobs if job.failed]
         self.failing: dict[Subject, Seen] = {}
+        self._passes: dict[int, Seen] = {}  # by the id of the job that failed
         for job in failed:
             for subject, finding in _subjects(job):
                 self.failing.setdefault(subject, Seen(position, job, subject, finding))
@@ -144,8 +153,11 @@ class _Attempt:
         """The job that shows the failure to be absent here. One that stopped before reaching it shows nothing."""
         if failure.subject in self.failing or not self._shows_absence(failure.subject, failure.finding):
             return None
-        ran = [job for job in self._jobs if tested_something(job)]
-        return Seen(self._position, next((job for job in ran if same_shard(failure.job, job)), ran[0]))
+        if failure.job.id not in self._passes:
+            ran = [job for job in self._jobs if tested_something(job)]
+            passed = next((job for job in ran if same_shard(failure.job, job)), ran[0])
+            self._passes[failure.job.id] = Seen(self._position, passed)
+        return self._passes[failure.job.id]
 
     def _shows_absence(self, subject: Subject, finding: Finding | None) -> bool:
         if not self._is_finished:

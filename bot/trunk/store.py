@@ -9,7 +9,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, Executable, bindparam, delete, func, literal, or_, select, update
 
 from bot.db.database import put, reads, writes
-from bot.db.findings import pack_jobs, unpack_jobs
+from bot.db.findings import MOST_UNPACKED, Unpacker, pack_jobs
 from bot.db.schema import break_hits, breaks, commits, trunk_jobs
 from bot.model.github import Commit
 from bot.model.jobs import Job
@@ -18,7 +18,7 @@ from bot.trunk.model import BreakRecord
 BREAKS_KEPT = timedelta(days=90)
 _LONGEST_MESSAGE = 4000
 _decode_break = msgspec.json.Decoder(BreakRecord).decode
-_decode_jobs = msgspec.json.Decoder(tuple[Job, ...]).decode
+decode_jobs = msgspec.json.Decoder(tuple[Job, ...]).decode
 
 
 class StoredCommit(Commit, frozen=True):
@@ -72,17 +72,16 @@ def _shortened(message: str) -> str:
 
 @reads
 def jobs_on(
-    connection: Connection, repo_id: int, shas: Collection[str], families: Collection[str]
+    connection: Connection, repo_id: int, shas: Collection[str], families: Collection[str], most: int = MOST_UNPACKED
 ) -> dict[tuple[str, str], tuple[Job, ...]]:
-    """By commit and family."""
+    """By commit and family. Of the jobs with very many findings, the newest get theirs, up to `most` findings."""
     query = select(trunk_jobs).where(
         trunk_jobs.c.repo_id == repo_id, trunk_jobs.c.sha.in_(shas), trunk_jobs.c.family.in_(families)
     )
-    return {(row.sha, row.family): decode_jobs(connection, repo_id, row.jobs) for row in connection.execute(query)}
-
-
-def decode_jobs(connection: Connection, repo_id: int, stored: bytes) -> tuple[Job, ...]:
-    return unpack_jobs(connection, repo_id, _decode_jobs(stored))
+    stored = {(row.sha, row.family): decode_jobs(row.jobs) for row in connection.execute(query)}
+    unpacker = Unpacker(connection, repo_id, most)
+    newest_first = sorted(stored, key=lambda key: -max((job.id for job in stored[key]), default=0))
+    return stored | {key: unpacker.jobs(stored[key]) for key in newest_first}
 
 
 @reads
@@ -93,14 +92,16 @@ def jobs_by_prefix(connection: Connection, repo_id: int, shas: Collection[str], 
         trunk_jobs.c.sha.in_(shas),
         trunk_jobs.c.family.startswith(prefix, autoescape=True),
     )
-    return [(row.sha, job) for row in connection.execute(query) for job in decode_jobs(connection, repo_id, row.jobs)]
+    unpacker = Unpacker(connection, repo_id)
+    return [(row.sha, unpacker.job(job)) for row in connection.execute(query) for job in decode_jobs(row.jobs)]
 
 
 @reads
 def changed_families(connection: Connection, repo_id: int, sha: str, families: Families) -> set[str]:
     """Those that differ from what is stored, or are gone."""
     query = select(trunk_jobs).where(trunk_jobs.c.repo_id == repo_id, trunk_jobs.c.sha == sha)
-    before = {row.family: decode_jobs(connection, repo_id, row.jobs) for row in connection.execute(query)}
+    unpacker = Unpacker(connection, repo_id)
+    before = {row.family: unpacker.jobs(decode_jobs(row.jobs)) for row in connection.execute(query)}
     after = families.jobs
     return {family for family in before.keys() | after.keys() if before.get(family) != after.get(family)}
 

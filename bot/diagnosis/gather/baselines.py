@@ -34,6 +34,7 @@ from bot.github import git
 from bot.model.diagnosis import Change
 from bot.model.jobs import Job
 from bot.model.records import LandedPull
+from bot.model.room import is_left_out
 from bot.trunk import store as trunk_store
 from bot.trunk.results import lineage, read_families
 from bot.trunk.store import Families, StoredCommit
@@ -205,6 +206,7 @@ class _Search:
     def _may_excuse(self, job: Job, result: TrunkResult) -> bool:
         failed = [other for other in result.jobs if other.failed]
         is_read = all(other.evidence and other.evidence.reader == self._evidence.version for other in failed)
+        is_read = is_read and not any(map(is_left_out, failed))
         return not is_read or not {one.key for one in job.findings}.isdisjoint(one.key for one in findings_of(failed))
 
     async def _never_runs(self, job: Job, candidates: Sequence[TrunkResult]) -> bool:
@@ -294,7 +296,7 @@ class _Search:
         async with self._repo.memory.lock(self, "stored", name):
             known = self._stored.setdefault(name, {})
             if shas := [commit.sha for commit in commits if commit.sha not in known]:
-                found = await trunk_store.jobs_on(self._repo.database, self._repo.id, shas, [name])
+                found = await trunk_store.jobs_on(self._repo.database, self._repo.id, shas, [name], most=0)
                 known |= {sha: self._repo.known_by_now(found.get((sha, name), ())) for sha in shas}
             return known
 

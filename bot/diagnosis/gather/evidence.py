@@ -19,11 +19,13 @@ from bot.diagnosis.sources.results import SOURCES
 from bot.github.errors import Unavailable
 from bot.model.findings import Reading
 from bot.model.jobs import Evidence, Job
+from bot.model.room import Room
 
 # Raise it when signatures change, so that stored findings are not compared with fresh ones.
-READER_VERSION = 2
+READER_VERSION = 3
 _LOG_UPLOAD = timedelta(minutes=5)  # how long after its job a log may still appear
 _LOG_TRIES = 3
+_MOST_FINDINGS, _MOST_DIFFERENT = 2_000_000, 40_000
 
 
 def digest(value: object) -> str:
@@ -36,6 +38,7 @@ class EvidenceReader:
         self._sources = {source.name: source(repo.api, rules) for source in SOURCES if source.gives_evidence}
         self.version = digest((READER_VERSION, rules))
         self._known: dict[str, Evidence] = {}  # each shard of a family asks for all the shards of its baseline
+        self._room = Room(_MOST_FINDINGS, _MOST_DIFFERENT)
 
     async def attach(self, jobs: Iterable[Job]) -> tuple[Job, ...]:
         """The same jobs, the red ones with their evidence."""
@@ -81,10 +84,13 @@ class EvidenceReader:
         repo, just_ended = self._repo, self._has_just_ended(job)
         for name in (key, f"{key}:early") if just_ended else (key,):
             if known := await stored.evidence(repo.database, repo.id, name):
+                self._room.take(known)
                 return known
         repo.progress(f"Reading {job.full_name}")
         evidence = structs.replace(await self._sources[job.source].evidence(job), reader=self.version)
-        evidence = await asyncio.to_thread(with_few_excerpts, evidence)
+        # A job is cut only before it is stored, so that its verdict is the same at each refresh.
+        evidence = self._room.fitted(await asyncio.to_thread(with_few_excerpts, evidence))
+        self._room.take(evidence)
         if just_ended and depends_on_missing_log(evidence):
             tries = repo.memory.missing_logs[job.execution] = repo.memory.missing_logs.get(job.execution, 0) + 1
             if tries < _LOG_TRIES and repo.hears_webhooks:

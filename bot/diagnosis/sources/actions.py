@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 
 from msgspec import structs
 
@@ -23,6 +23,7 @@ from bot.model.findings import Annotation, Reading
 from bot.model.jobs import Evidence, Job, Outcome
 
 _LARGEST_PASSING_LOG = 100 << 20  # bytes; reading more would hold up the comment
+_PIECE = 1 << 18  # bytes, after which a log may have to wait for its turn
 # Reading a log full of failures takes tens of megabytes, which would add up over several threads.
 _READING = ThreadPoolExecutor(1, "logs")
 
@@ -90,9 +91,9 @@ class Actions(ResultSource):
             raise
 
     async def _log(self, job: Job, uploads: UploadSpotter, passing: bool = False) -> Reading | None:
-        async with self.api.transport.log_slots:
+        async with self.api.transport.log_slots, AsyncExitStack() as held:
             reader = await asyncio.wrap_future(_READING.submit(LogReader, self.rules, passing))
-            size = 0
+            size, has_turn = 0, False
             try:
                 async with aclosing(actions.job_log(self.api, job.execution)) as chunks:
                     async for chunk in chunks:
@@ -100,7 +101,11 @@ class Actions(ResultSource):
                         if passing and size > _LARGEST_PASSING_LOG:
                             return Reading(gap="its log is too long to read")
                         uploads.feed(chunk)
-                        await asyncio.wrap_future(_READING.submit(reader.feed, chunk))
+                        for start in range(0, len(chunk), _PIECE):
+                            await asyncio.wrap_future(_READING.submit(reader.feed, chunk[start : start + _PIECE]))
+                            if reader.holds_many and not has_turn:
+                                await held.enter_async_context(self.api.transport.large_log_slots)
+                                has_turn = True
             except Refused as refusal:
                 if refusal.is_gone:
                     return None

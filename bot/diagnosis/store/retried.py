@@ -8,7 +8,7 @@ from msgspec import structs
 from sqlalchemy import Connection, select
 
 from bot.db.database import put, reads, writes
-from bot.db.findings import pack_jobs, unpack_jobs
+from bot.db.findings import Unpacker, pack_jobs
 from bot.db.schema import retried_jobs
 from bot.model.records import RetriedJob
 
@@ -29,7 +29,8 @@ def with_findings(
     query = select(table.record).where(table.repo_id == repo_id, table.job.in_(jobs))
     # Later ones come first, so that the earliest is the one that a comment keeps naming.
     found = map(_decode, connection.scalars(query.order_by(table.failed_at.desc(), table.job))) if jobs else ()
-    return [structs.replace(one, job=unpack_jobs(connection, repo_id, [one.job])[0]) for one in found]
+    unpacker = Unpacker(connection, repo_id)
+    return [structs.replace(one, job=unpacker.job(one.job)) for one in found]
 
 
 @writes

@@ -72,7 +72,7 @@ def _cut_baseline(item: JobVerdict, baseline: Baseline, kept: Sequence[Judged], 
 def _with_only(job: Job, findings: Sequence[Finding]) -> Job:
     if job.evidence is None:
         return job
-    reading = structs.replace(job.evidence.reading, findings=tuple(findings), error_lines=(), flaky=())
+    reading = structs.replace(job.evidence.reading, findings=tuple(findings), error_lines=(), flaky=(), printed=b"")
     return structs.replace(job, evidence=structs.replace(job.evidence, reading=reading))
 
 
@@ -84,15 +84,16 @@ def overview_of(report: Report) -> Overview:
 
 
 def _failed_tests(diagnosis: Diagnosis) -> tuple[FailedTest, ...]:
-    jobs: dict[tuple[str, Any], dict[str, None]] = defaultdict(dict)
+    jobs: dict[tuple[str, Any], list[str]] = defaultdict(list)
     for item in diagnosis.verdicts:
         name = item.job.full_name
         for judged in item.findings:
             if judged.finding.test:
-                jobs[judged.finding.test, _result(item, judged)][name] = None
+                jobs[judged.finding.test, _result(item, judged)].append(name)
         for test in item.job.evidence.reading.flaky if item.job.evidence else ():
-            jobs[test, "retried"][name] = None
-    tests = [FailedTest(test, result, tuple(names), len(names)) for (test, result), names in jobs.items()]
+            jobs[test, "retried"].append(name)
+    named = ((key, tuple(dict.fromkeys(names))) for key, names in jobs.items())
+    tests = [FailedTest(*key, names, len(names)) for key, names in named]
     order = [*TITLES, "retried"]
     return tuple(sorted(tests, key=lambda test: (order.index(test.result), test.test)))
 

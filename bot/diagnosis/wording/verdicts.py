@@ -244,6 +244,8 @@ def _reason(report: Report, item: JobVerdict, reason: Reason) -> str | None:
             return f"Fails on {there} too, but {unread}, so the two cannot be compared."
         case "own_findings_incomplete":
             return f"What it names is excused, but {unread}."
+        case "history_incomplete":
+            return f"Not seen on {there}, but the branch's other runs name too many failures to compare."
         case "baseline_findings_incomplete":
             return f"Fails on {there} too, but not all of what failed there could be read."
         case "on_added_line":

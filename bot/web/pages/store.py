@@ -9,6 +9,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, func, select, update
 
 from bot.db.database import put, reads, writes
+from bot.db.findings import Unpacker
 from bot.db.pull_record import PullRecord
 from bot.db.schema import commits, diagnoses, flaky_hits, pulls, repos, trunk_jobs
 from bot.model.diagnosis import Diagnosis
@@ -138,14 +139,13 @@ def results_on(
     query = query if families is None else query.where(trunk_jobs.c.family.in_(families))
     found: dict[str, dict[str, tuple[Job, ...]]] = defaultdict(dict)
     passes: dict[str, tuple[Job, ...]] = {}
+    unpacker = Unpacker(connection, repo_id)
     for rows in connection.execute(query).partitions(500):
         for family, sha, jobs in rows:
             if _decode_outcomes(jobs) != _PASSED:
-                found[family][sha] = decode_jobs(connection, repo_id, jobs)
+                found[family][sha] = unpacker.jobs(decode_jobs(jobs))
             else:
-                found[family][sha] = passes.get(family) or passes.setdefault(
-                    family, decode_jobs(connection, repo_id, jobs)
-                )
+                found[family][sha] = passes.get(family) or passes.setdefault(family, decode_jobs(jobs))
     return found
 
 
