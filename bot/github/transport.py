@@ -150,7 +150,7 @@ class Transport:
                     raise Refused(f"GET {URL(url).path}", response.status, "the storage has no such file")
                 if response.status != 200:
                     raise Unavailable(f"GET {URL(url).path}: the storage answered {response.status}")
-                async for chunk in response.content.iter_chunked(2**20):
+                async for chunk in response.content.iter_chunked(2**17):
                     yield chunk
         except (aiohttp.ClientError, TimeoutError) as error:
             # The error's own text would show the signed address.

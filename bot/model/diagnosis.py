@@ -135,7 +135,7 @@ class Proof(Struct, frozen=True):
         return self.kind in ("baseline", "fails_later")
 
 
-class Doubt(Struct, frozen=True, omit_defaults=True):
+class Doubt(Struct, frozen=True, omit_defaults=True, gc=False):
     """Evidence that points away from the change, and is too weak to excuse it."""
 
     kind: DoubtKind

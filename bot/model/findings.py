@@ -1,8 +1,8 @@
 """What went wrong in a job."""
 
 import sys
-from typing import Any, Literal, TypeVar, cast
-from weakref import WeakKeyDictionary, ref
+from typing import Literal, TypeVar
+from weakref import ref
 
 from msgspec import Struct, structs
 
@@ -12,7 +12,7 @@ from bot.model.versions import Version
 Kind = Literal["test", "build", "lint", "infra", "timeout", "other"]
 
 
-class Message(Struct, frozen=True, omit_defaults=True, cache_hash=True, weakref=True):
+class Message(Struct, frozen=True, omit_defaults=True, cache_hash=True, gc=False):
     """One thing that a failure says, taken apart for comparing. Text is kept as digests."""
 
     words: str  # the subject, and the first line without its values
@@ -54,20 +54,26 @@ class Finding(Struct, frozen=True, cache_hash=True, weakref=True):
 
 
 T = TypeVar("T", Finding, Message)
-_SHARED_TEXTS = ("signature", "test", "file", "message")
-_in_memory: WeakKeyDictionary[Any, ref[Any]] = WeakKeyDictionary()
+# A reference is its own key, and equals any other to an equal finding.
+_in_memory: dict[ref[Finding], ref[Finding]] = {}
 
 
 def interned(finding: Finding) -> Finding:
-    """The one copy that all jobs with an equal finding share. One that differs a little still shares its parts."""
-    if (known := _in_memory.get(finding)) and (copy := known()):
-        return cast(Finding, copy)
-    texts = {name: sys.intern(text) for name in _SHARED_TEXTS if (text := getattr(finding, name))}
-    return _one_copy(structs.replace(finding, messages=tuple(map(_one_copy, finding.messages)), **texts))
+    """The one copy that all jobs with an equal finding share. One that differs a little still shares its texts."""
+    if (known := _in_memory.get(ref(finding))) and (copy := known()):
+        return copy
+    messages = tuple(_sharing(message, "words", "form", "path", "statement") for message in finding.messages)
+    copy = _sharing(structs.replace(finding, messages=messages), "test", "file")
+    reference = ref(copy, _forget)
+    return _in_memory.setdefault(reference, reference)() or copy
 
 
-def _one_copy(value: T) -> T:
-    return _in_memory.setdefault(value, ref(value))() or value
+def _forget(reference: ref[Finding]) -> None:
+    _in_memory.pop(reference, None)
+
+
+def _sharing(value: T, *texts: str) -> T:
+    return structs.replace(value, **{name: sys.intern(text) for name in texts if (text := getattr(value, name))})
 
 
 def without_excerpt(finding: Finding) -> Finding:

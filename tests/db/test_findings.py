@@ -9,9 +9,8 @@ from sqlalchemy import delete, func, select
 from bot.db import findings, retention
 from bot.db.database import opened
 from bot.db.schema import commits, facts, finding_batches
-from bot.diagnosis.excerpts import with_few_excerpts
+from bot.diagnosis.excerpts import own_lines, with_few_excerpts
 from bot.diagnosis.packages import NamedPackages
-from bot.diagnosis.stated import own_lines
 from bot.model.findings import Finding, Reading
 from bot.model.jobs import Evidence
 

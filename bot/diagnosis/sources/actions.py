@@ -23,7 +23,6 @@ from bot.model.findings import Annotation, Reading
 from bot.model.jobs import Evidence, Job, Outcome
 
 _LARGEST_PASSING_LOG = 100 << 20  # bytes; reading more would hold up the comment
-_PIECE = 1 << 18  # bytes, after which a log may have to wait for its turn
 # Reading a log full of failures takes tens of megabytes, which would add up over several threads.
 _READING = ThreadPoolExecutor(1, "logs")
 
@@ -101,11 +100,10 @@ class Actions(ResultSource):
                         if passing and size > _LARGEST_PASSING_LOG:
                             return Reading(gap="its log is too long to read")
                         uploads.feed(chunk)
-                        for start in range(0, len(chunk), _PIECE):
-                            await asyncio.wrap_future(_READING.submit(reader.feed, chunk[start : start + _PIECE]))
-                            if reader.holds_many and not has_turn:
-                                await held.enter_async_context(self.api.transport.large_log_slots)
-                                has_turn = True
+                        await asyncio.wrap_future(_READING.submit(reader.feed, chunk))
+                        if reader.holds_many and not has_turn:
+                            await held.enter_async_context(self.api.transport.large_log_slots)
+                            has_turn = True
             except Refused as refusal:
                 if refusal.is_gone:
                     return None
