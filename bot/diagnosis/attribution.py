@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 from cachetools import LRUCache
 from msgspec import structs
 
-from bot.diagnosis.baseline import baseline_at, choose_baseline, findings_of, is_being_tested
+from bot.diagnosis.baseline import baseline_at, choose_baseline, findings_of, fixed_by, is_being_tested
 from bot.diagnosis.blame import claims_of, fixed_issues, in_changed_file, names_test, paths_meant
 from bot.diagnosis.doubts import is_only_prose_or_pictures, other_pulls_doubt, prose_doubt, unrelated_pulls
 from bot.diagnosis.flakiness import Sighting, flaky_sightings
@@ -61,6 +61,7 @@ class FamilyHistory:
         self.results = results
         self.all_findings = KnownFindings(findings_of(job for result in results for job in result.jobs))
         self.flaky = Flakes(flaky_sightings(results))
+        self.fixed_by = cache(partial(fixed_by, history=results))
         self.is_cut = any(is_left_out(job) for result in results for job in result.jobs)
 
 
@@ -105,13 +106,15 @@ class JobAttribution:
         self._shared, self._snapshot, self._job = shared, shared.snapshot, job
         self._base = base = shared.snapshot.trunk.about(job)
         self.history = shared.history(job)
+        self.lacks_history = self.history.is_cut or any(is_left_out(one.job) for one in shared.snapshot.trunk.retried)
         self.baseline = baseline = choose_baseline(job, base.candidates)
         self._on_baseline = shared.sightings(baseline.sha, baseline.failed) if baseline else Sightings()
         nearer = base.candidates[: [result.sha for result in base.candidates].index(baseline.sha)] if baseline else ()
         # A commit that may hold the fix is still being tested.
         self.awaits_baseline = any(is_being_tested(job, result) for result in nearer)
         self._following = baseline_at(job, base.following) if nearer and base.following else None
-        self._on_following = KnownFindings(findings_of(self._following.failed if self._following else ()))
+        following = shared.sightings(self._following.sha, self._following.failed) if self._following else Sightings()
+        self._on_following = following.known
         self.newest = newest = baseline_at(job, base.newest) if base.newest else None
         self._on_newest = shared.sightings(newest.sha, newest.failed) if newest else Sightings()
         self._repeated = KnownFindings(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from bot.diagnosis.attribution import Attribution, JobAttribution
-from bot.diagnosis.baseline import broken_since, fixed_by
+from bot.diagnosis.baseline import broken_since
 from bot.diagnosis.blame import in_changed_file
 from bot.diagnosis.runs import graph
 from bot.diagnosis.runs.jobless import judge_run
@@ -69,7 +69,7 @@ def _by_its_findings(snapshot: Snapshot, whose: JobAttribution, job: Job) -> Job
         verdict, reason = _unexcused(snapshot, job, findings, baseline)
         if reason in ("passes_on_baseline", "differs_from_baseline") and newest and not _can_compare(job, newest):
             return JobVerdict(job, "unclassified", "fails_later", findings, baseline=baseline, newest=newest)
-        if reason in ("passes_on_baseline", "differs_from_baseline") and whose.history.is_cut:
+        if reason in ("passes_on_baseline", "differs_from_baseline") and whose.lacks_history:
             verdict, reason = "unclassified", "history_incomplete"  # what was left out may hold an excuse
         return JobVerdict(job, verdict, reason, findings, baseline=baseline)
     on_baseline = [item for item in findings if item.proof and item.proof.kind == "baseline"]
@@ -88,7 +88,7 @@ def _by_its_findings(snapshot: Snapshot, whose: JobAttribution, job: Job) -> Job
         findings=findings,
         baseline=baseline,
         since=broken_since(job, excusing, snapshot.trunk.breaks) if excusing and on_branch else None,
-        fixed_by=fixed_by(baseline, whose.history.results) if baseline and on_baseline else None,
+        fixed_by=whose.history.fixed_by(baseline) if baseline and on_baseline else None,
         untested=untested(snapshot, job, excusing),
     )
 

@@ -95,7 +95,7 @@ class TestedMerge(Struct, frozen=True):
     base: str
 
 
-class Reading(Struct, frozen=True, weakref=True):
+class Reading(Struct, frozen=True, cache_hash=True, weakref=True):
     """All that a log, a test report or a check's annotations say about a job."""
 
     findings: tuple[Finding, ...] = ()

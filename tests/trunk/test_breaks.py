@@ -1,5 +1,6 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 
 from benchmarks.breaks import simulate
 from bot.model.findings import Finding, Reading
@@ -62,3 +63,14 @@ def test_with_reruns_every_culprit_is_named_and_nobody_else():
     figures = simulate(seed=0, reruns=True, length=250)
     assert figures["named"] == figures["real"] > 0
     assert not [name for name in figures if name.startswith("wrong")]
+
+
+def test_repeated_sightings_are_shared_and_keep_their_count_and_their_keys():
+    other_words = job("ab", run=2)
+    findings = [structs.replace(one, signature=one.test * 2) for one in other_words.findings]
+    history = {at: [job("ab", run=at)] for at in range(6)}
+    history[2] = [structs.replace(other_words, evidence=Evidence(Reading((*findings,))))]
+    first, second = failures_of("unit", history)
+    assert [seen.position for seen in first.sightings] == list(range(6))
+    assert (first.keys, first.sightings[0].key, first.sightings[-1].key) == ({"a", "aa"}, "a", "a")
+    assert first.sightings[3] is second.sightings[3]

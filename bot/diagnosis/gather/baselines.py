@@ -1,8 +1,8 @@
 """Gathering what the base branch says about the jobs that failed."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import takewhile
 
 from msgspec import structs
@@ -11,6 +11,7 @@ from bot.concurrency import each
 from bot.config.schema import LogRule
 from bot.context import files
 from bot.context.repo import Repo
+from bot.diagnosis.attribution import Flakes, Sightings
 from bot.diagnosis.baseline import (
     MOST_ANCESTORS,
     baseline_at,
@@ -27,7 +28,7 @@ from bot.diagnosis.gather.evidence import EvidenceReader
 from bot.diagnosis.gather.history import family_history
 from bot.diagnosis.reverts import reverts, tainted
 from bot.diagnosis.runs.families import family
-from bot.diagnosis.sameness import KnownFindings, source_lines
+from bot.diagnosis.sameness import source_lines
 from bot.diagnosis.snapshot import BaseResults, Reference, Trunk, TrunkResult
 from bot.diagnosis.untested import passes_of
 from bot.github import git
@@ -67,8 +68,9 @@ async def gather_trunk(repo: Repo, change: Change, tip: str, jobs: Sequence[Job]
     baselines = {base.candidates[-1].sha for base in found if base.candidates}
     history = await family_history(repo, evidence, default_tip, usable, failed, baselines)
     pairs = list(zip(failed, found, strict=True))
+    sightings = lru_cache(2)(Sightings.of)  # shards have one baseline
     wanted = await asyncio.to_thread(
-        lambda: [_commits_to_diff(change, job, base, history[family(job)]) for job, base in pairs]
+        lambda: [_commits_to_diff(change, job, base, history[family(job)], sightings) for job, base in pairs]
     )
     found = await each(_with_differences(repo, base, shas) for base, shas in zip(found, wanted, strict=True))
     mended = await retried.evidence_for(repo, change, failed, {commit.sha for commit in usable}, evidence.version)
@@ -108,18 +110,20 @@ async def _with_differences(repo: Repo, base: BaseResults, wanted: Sequence[str]
     return structs.replace(base, differing=dict(zip(shas, listed, strict=True)))
 
 
-def _commits_to_diff(change: Change, job: Job, base: BaseResults, history: Sequence[TrunkResult]) -> list[str]:
+def _commits_to_diff(
+    change: Change, job: Job, base: BaseResults, history: Sequence[TrunkResult], sightings: Callable[..., Sightings]
+) -> list[str]:
     """Which files the base branch changed is asked only where a line number hangs on the answer."""
     printed = {path for finding in job.findings for path, _ in source_lines(finding)}
     wanted = [change.merge_base] if any(paths_meant(path, change.files) for path in printed) else []
     if printed:
         compared = [choose_baseline(job, base.candidates), baseline_at(job, base.newest) if base.newest else None]
-        groups = [{found.finding: found.sha for found, _ in flaky_sightings(history)}]
-        groups += [dict.fromkeys(findings_of(there.failed), there.sha) for there in compared if there]
-        for commits in filter(None, groups):
-            known = KnownFindings(commits)
-            answers = (known.compare(one, lambda path: bool(paths_meant(path, change.files))) for one in job.findings)
-            wanted += [commits[answer.other] for answer in answers if answer.other and answer.likeness == "other_line"]
+        groups: list[Sightings] = [Flakes(flaky_sightings(history))]
+        for group in groups + [sightings(there.sha, there.failed) for there in compared if there]:
+            for finding in job.findings:
+                answer = group.known.compare(finding, lambda path: bool(paths_meant(path, change.files)))
+                if answer.other and answer.likeness == "other_line":
+                    wanted.append(group[answer.other].sha)
     return wanted
 
 

@@ -1,7 +1,8 @@
 """A diagnosis with thousands of findings, cut to what its page shows. Nothing is decided from the result."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from msgspec import structs
@@ -20,44 +21,49 @@ _WHOLE_UP_TO = 2000  # findings, with the baselines'
 _FEWEST_KEPT = 3  # of a job
 _JOBS_NAMED = 10  # for a test
 
+FindingsOf = Callable[[tuple[Job, ...]], list[Finding]]
+
 
 def abridged(diagnosis: Diagnosis, repository_url: str) -> Diagnosis:
     jobs = (job for item in diagnosis.verdicts for job in (item.job, *(item.baseline.jobs if item.baseline else ())))
     if sum(len(job.findings) for job in jobs) <= _WHOLE_UP_TO:
         return diagnosis
-    counted = structs.replace(diagnosis, verdicts=tuple(map(_with_totals, diagnosis.verdicts)))
+    listed = lru_cache(1)(findings_of)  # shards have one baseline
+    counted = structs.replace(diagnosis, verdicts=tuple(_with_totals(item, listed) for item in diagnosis.verdicts))
     # The page shows the findings of the first job of each cause.
     shown = {group[0].job.key for verdict in TITLES for group in group_by_cause(counted.having(verdict))}
     most = max(SHOWN_FINDINGS // len(shown), _FEWEST_KEPT)
-    verdicts = tuple(_cut(item, most if item.job.key in shown else _FEWEST_KEPT) for item in counted.verdicts)
+    verdicts = tuple(_cut(item, most if item.job.key in shown else _FEWEST_KEPT, listed) for item in counted.verdicts)
     whole = overview_of(Report(diagnosis, repository_url))
     tests = tuple(structs.replace(test, jobs=test.jobs[:_JOBS_NAMED]) for test in whole.tests[:SHOWN_TESTS])
     return structs.replace(diagnosis, verdicts=verdicts, overview=structs.replace(whole, tests=tests))
 
 
-def finding_counts(item: JobVerdict) -> tuple[int, int]:
+def finding_counts(item: JobVerdict, listed: FindingsOf = findings_of) -> tuple[int, int]:
     """Its own and its baseline's, with those that were cut."""
     if item.totals:
         return item.totals.own, item.totals.on_baseline
-    return len(item.findings), len(findings_of(item.baseline.failed if item.baseline else ()))
+    return len(item.findings), len(listed(item.baseline.failed if item.baseline else ()))
 
 
-def _with_totals(item: JobVerdict) -> JobVerdict:
-    return structs.replace(item, totals=FindingTotals(*finding_counts(item), cause_of(item)))
+def _with_totals(item: JobVerdict, listed: FindingsOf) -> JobVerdict:
+    return structs.replace(item, totals=FindingTotals(*finding_counts(item, listed), cause_of(item)))
 
 
-def _cut(item: JobVerdict, most: int) -> JobVerdict:
+def _cut(item: JobVerdict, most: int, listed: FindingsOf) -> JobVerdict:
     kept = sorted(item.findings, key=lambda judged: (judged.proof is not None, not judged.is_new))[:most]
-    baseline = item.baseline and _cut_baseline(item, item.baseline, kept, most)
+    baseline = item.baseline and _cut_baseline(item, item.baseline, kept, most, listed)
     job = _with_only(item.job, item.job.findings[:1])
     return structs.replace(item, job=job, findings=tuple(kept), baseline=baseline)
 
 
-def _cut_baseline(item: JobVerdict, baseline: Baseline, kept: Sequence[Judged], most: int) -> Baseline:
+def _cut_baseline(
+    item: JobVerdict, baseline: Baseline, kept: Sequence[Judged], most: int, listed: FindingsOf
+) -> Baseline:
     """Keeps the twins of the job's kept findings, and those that only the baseline has."""
     shown = {judged.finding.signature for judged in kept}
     hidden = {judged.finding.signature for judged in item.findings} - shown
-    there = [finding for finding in findings_of(baseline.failed) if finding.signature not in hidden]
+    there = [finding for finding in listed(baseline.failed) if finding.signature not in hidden]
     wanted = set(sorted(there, key=lambda finding: finding.signature not in shown)[:most])
     jobs: list[Job] = []
     for job in baseline.failed or baseline.jobs:
