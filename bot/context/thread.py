@@ -22,7 +22,6 @@ class Thread:
         self._repo = repo
         self._topic = topic
         self._comments: list[Comment] | None = None
-        self._edited_at: datetime | None = None
 
     @property
     def version(self) -> str:
@@ -66,7 +65,7 @@ class Thread:
         marker = reply_marker(key)
         for comment in await self.own_comments():
             if comment.text.endswith(marker) and comment.text != f"{text}\n\n{marker}":
-                await self._edit(comment.id, f"{text}\n\n{marker}")
+                await _edit(self._repo, comment.id, f"{text}\n\n{marker}")
 
     async def publish_summary(self, state: CommentState, body: str, may_create: bool) -> None:
         """Notes in `state` what was written."""
@@ -80,25 +79,16 @@ class Thread:
             else:
                 # The summary is not in the list. Editing it shows whether it was deleted or the list only lags.
                 written = ""
-        if summary_id and written != digest(body) and not await self._edit(summary_id, body):
-            summary_id = None
-        count, written_at = self._topic.comments, self._edited_at
+        count, written_at = self._topic.comments, None
+        if summary_id and written != digest(body):
+            is_there, written_at = await _edit(self._repo, summary_id, body)
+            summary_id = summary_id if is_there else None
         if summary_id is None and may_create and (posted := await self._post(body)):
             summary_id, count, written_at = posted.id, count + 1, posted.created_at
         if written_at and state.read_version == self.version:
             # This write changes the pull request, which must not make the next refresh read the comments again.
-            state.read_version = thread_version(count, written_at)
+            state.read_version, state.written_at = thread_version(count, written_at), written_at
         state.summary_id, state.summary_digest = summary_id, digest(body)
-
-    async def _edit(self, comment_id: int, body: str) -> bool:
-        try:
-            self._edited_at = (await issues.edit_comment(self._repo.api, comment_id, body)).updated_at
-        except Refused as refusal:
-            if refusal.is_gone:
-                return False
-            if not isinstance(refusal, CommentsClosed):
-                raise
-        return True
 
     async def _post(self, body: str) -> Comment | None:
         try:
@@ -111,3 +101,23 @@ class Thread:
 
     def _fact(self, key: str) -> str:
         return f"replied:{self._topic.number}:{key}"
+
+
+async def edit_summary(repo: Repo, state: CommentState, body: str) -> bool:
+    """For a task that has not read the pull request. False if there is no summary to edit."""
+    is_there, written_at = await _edit(repo, state.summary_id, body) if state.summary_id else (False, None)
+    if written_at and (count := state.read_version.partition("@")[0]):
+        state.read_version, state.written_at = thread_version(int(count), written_at), written_at
+    if is_there:
+        state.summary_digest = digest(body)
+    return is_there
+
+
+async def _edit(repo: Repo, comment_id: int, body: str) -> tuple[bool, datetime | None]:
+    """Whether the comment still exists, and when it was edited, unless the conversation is closed."""
+    try:
+        return True, (await issues.edit_comment(repo.api, comment_id, body)).updated_at
+    except Refused as refusal:
+        if refusal.is_gone or isinstance(refusal, CommentsClosed):
+            return not refusal.is_gone, None
+        raise

@@ -15,6 +15,7 @@ from bot.rerun.model import RerunState
 
 class CommentState(Struct):
     read_version: str = ""  # the count and time at which the comments were last read whole
+    written_at: datetime | None = None  # of the summary's last write, which moves the pull request's `updated_at`
     summary_id: int | None = None
     summary_digest: str = ""
     report_digest: str = ""  # of what the summary reports, apart from which jobs are pending

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 from bot.db.database import put, reads, writes
 from bot.db.pull_record import PullRecord
 from bot.db.schema import diagnoses, pulls
+from bot.diagnosis.model import Published
 from bot.model.diagnosis import Diagnosis
 
 _decode = msgspec.json.Decoder(PullRecord).decode
@@ -48,9 +49,12 @@ def save_records(connection: Connection, repo_id: int, saved: Sequence[PullRecor
 
 
 @writes
-def save_diagnosis(connection: Connection, repo_id: int, diagnosis: Diagnosis, now: datetime) -> None:
+def save_diagnosis(
+    connection: Connection, repo_id: int, diagnosis: Diagnosis, now: datetime, published: Published | None = None
+) -> None:
     row = {"repo_id": repo_id, "number": diagnosis.change.number, "stored_at": now}
-    put(connection, diagnoses, [{**row, "diagnosis": msgspec.json.encode(diagnosis)}])
+    documents = {"diagnosis": msgspec.json.encode(diagnosis), "published": published and msgspec.json.encode(published)}
+    put(connection, diagnoses, [{**row, **documents}])
 
 
 @reads
@@ -58,6 +62,13 @@ def diagnosis(connection: Connection, repo_id: int, number: int) -> Diagnosis | 
     query = select(diagnoses.c.diagnosis).where(diagnoses.c.repo_id == repo_id, diagnoses.c.number == number)
     found = connection.scalar(query)
     return msgspec.json.decode(found, type=Diagnosis) if found else None
+
+
+@reads
+def published(connection: Connection, repo_id: int, number: int) -> Published | None:
+    query = select(diagnoses.c.published).where(diagnoses.c.repo_id == repo_id, diagnoses.c.number == number)
+    found = connection.scalar(query)
+    return msgspec.json.decode(found, type=Published) if found else None
 
 
 @reads

@@ -63,6 +63,7 @@ subjects = Table(
     Column("finished_at", Moment),
     Column("awaited", Integer, nullable=False),
     Column("heard", Integer),  # passing jobs since the last start; null if there was no such news
+    Column("events", LargeBinary),  # of jobs and runs since the last start; null if there was other news too
     Column("progress_at", Moment),  # before which mere progress causes no refresh
     Column("tries", Integer, nullable=False),  # in a row that did not finish the work
     Column("error", Text),
@@ -123,6 +124,7 @@ diagnoses = Table(
     Column("stored_at", Moment, nullable=False),
     Column("diagnosis", LargeBinary, nullable=False),
     Column("artifacts", LargeBinary),  # of its failed runs, for its page
+    Column("published", LargeBinary),  # the comment and the check run, while jobs are awaited
     Column("page_notes", LargeBinary),  # what its page shows beside the diagnosis
 )
 

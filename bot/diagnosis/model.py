@@ -3,6 +3,14 @@
 from msgspec import Struct
 
 from bot.model.diagnosis import State, StatedExcuse
+from bot.model.jobs import OwnCheck
+
+
+class Published(Struct, frozen=True):
+    """What a diagnosis reads like on GitHub. Each is None if this pull request does not write it."""
+
+    comment: str | None
+    check: OwnCheck | None
 
 
 class DiagnosisState(Struct):

@@ -11,11 +11,13 @@ from bot.db import pulls
 from bot.db.pull_record import PullRecord
 from bot.diagnosis.gather.evidence import digest
 from bot.diagnosis.gather.examine import Examined
+from bot.diagnosis.model import Published
 from bot.diagnosis.wording.abridged import abridged
 from bot.diagnosis.wording.comment import render_check, render_comment, verdicts_json
 from bot.diagnosis.wording.report import Report, headline
 from bot.github import budget, checks
 from bot.github.errors import RateLimited
+from bot.model.diagnosis import Diagnosis
 from bot.model.jobs import OwnCheck
 from bot.queue.intervals import FEW_JOBS
 from bot.queue.model import Priority
@@ -40,36 +42,53 @@ def report_of(repo: Repo, examined: Examined, notes: tuple[str, ...] = ()) -> Re
     )
 
 
-async def publish_check(repo: Repo, examined: Examined, report: Report) -> None:
+async def publish_check(repo: Repo, examined: Examined, report: Report) -> OwnCheck | None:
+    """The check run as it now is."""
     wanted, current = render_check(report), examined.inputs.results.own_check
     if repo.can_write("checks") and (current is None or structs.replace(current, id=None) != wanted):
-        await checks.publish_check(repo.api, examined.snapshot.change.head, wanted, current, report.details_url)
+        head = examined.snapshot.change.head
+        return await checks.publish_check(repo.api, head, wanted, current, report.details_url)
+    return current
 
 
-async def publish(repo: Repo, thread: Thread, record: PullRecord, examined: Examined, report: Report) -> None:
-    """Notes in `record.comments` what was written."""
-    wanted, current = await asyncio.to_thread(_report_digest, report), examined.inputs.results.own_check
+async def publish(
+    repo: Repo, thread: Thread, record: PullRecord, examined: Examined, report: Report
+) -> Published | None:
+    """Notes in `record.comments` what was written. None if the limit on writes kept something from being created."""
+    wanted, check = await asyncio.to_thread(_report_digest, report), examined.inputs.results.own_check
     same_news = wanted == record.comments.report_digest
-    priority = _priority(report, current, same_news)
-    has_comment = report.config.comment != "never" and record.comments.summary_id is not None
+    priority = _priority(report, check, same_news)
+    body = None if report.config.comment == "never" else render_comment(report)
     # The check guards the merge button, so a new verdict is written there first. Its other words repeat the comment.
-    only_repeats = has_comment and _has_verdicts(current, report, same_news)
+    only_repeats = bool(body and record.comments.summary_id) and _has_verdicts(check, report, same_news)
     speaks = await _speaks_for_its_head(repo, record)
     try:
         with budget.writing(priority):
             if speaks and not only_repeats:
-                await publish_check(repo, examined, report)
-            if report.config.comment != "never":
-                await _publish_summary(repo, thread, record, report)
+                check = await publish_check(repo, examined, report)
+            if body:
+                await _publish_summary(repo, thread, record, report, body)
     except RateLimited:
         if priority != Priority.ROUTINE:
             raise
-        return  # something is pending, so a sweep comes back
-    record.comments.report_digest = wanted
-    is_large_and_running = len(report.diagnosis.jobs) > FEW_JOBS and report.diagnosis.having("pending")
-    if speaks and only_repeats and not (same_news and is_large_and_running):
-        with budget.writing(Priority.ROUTINE), suppress(RateLimited):  # the sweep comes to each in turn
-            await publish_check(repo, examined, report)
+        # Something is pending, so progress or a sweep comes back.
+        if check is None or (body and worth_saying(report) and not record.comments.summary_id):
+            return None
+    else:
+        record.comments.report_digest = wanted
+        if speaks and only_repeats and not (same_news and is_large_and_running(report.diagnosis)):
+            with budget.writing(Priority.ROUTINE), suppress(RateLimited):  # the sweep comes to each in turn
+                await publish_check(repo, examined, report)
+    is_own = speaks and repo.can_write("checks")
+    return Published(
+        comment=body if record.comments.summary_id else None,
+        check=structs.replace(render_check(report), id=check.id) if check and is_own else None,
+    )
+
+
+def is_large_and_running(diagnosis: Diagnosis) -> bool:
+    """Such a change shows its progress in the comment alone: the check run would double the writes for hours."""
+    return len(diagnosis.jobs) > FEW_JOBS and bool(diagnosis.having("pending"))
 
 
 def _has_verdicts(current: OwnCheck | None, report: Report, same_news: bool) -> bool:
@@ -80,8 +99,7 @@ def _has_verdicts(current: OwnCheck | None, report: Report, same_news: bool) -> 
     return is_progress or (current.title, current.text) == (headline(diagnosis), verdicts_json(diagnosis))
 
 
-async def _publish_summary(repo: Repo, thread: Thread, record: PullRecord, report: Report) -> None:
-    body = render_comment(report)
+async def _publish_summary(repo: Repo, thread: Thread, record: PullRecord, report: Report, body: str) -> None:
     if digest(body) != record.comments.summary_digest:
         # If the write's answer is lost, the next refresh must not trust what was written before.
         shows_merge = record.comments.shows_merge or bool(report.notes)

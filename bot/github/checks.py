@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from bot.github.client import PAGE_SIZE, Client
 from bot.github.errors import RepositoryArchived, Unavailable
@@ -73,7 +73,10 @@ async def read_annotations(api: Client, check_run_id: int) -> list[Annotation]:
     ]
 
 
-async def publish_check(api: Client, sha: str, wanted: OwnCheck, current: OwnCheck | None, url: str | None) -> None:
+async def publish_check(
+    api: Client, sha: str, wanted: OwnCheck, current: OwnCheck | None, url: str | None
+) -> OwnCheck | None:
+    """The check run as it now is; None in an archived repository."""
     body: dict[str, object] = {
         "name": CHECK_NAME,
         "output": {"title": wanted.title, "summary": wanted.summary, "text": wanted.text},
@@ -88,8 +91,10 @@ async def publish_check(api: Client, sha: str, wanted: OwnCheck, current: OwnChe
         # A completed check run cannot be taken back to in progress; a newer one replaces it.
         if current and (current.state == "pending" or wanted.state != "pending"):
             await api.send("PATCH", "check-runs/{id}", body, id=current.id)
-        else:
-            await api.send("POST", "check-runs", {**body, "head_sha": sha})
+            return structs.replace(wanted, id=current.id)
+        made = await api.write(Identified, "POST", "check-runs", {**body, "head_sha": sha})
+        return structs.replace(wanted, id=made.id)
+    return None
 
 
 async def statuses(api: Client, sha: str) -> list[CommitStatus]:

@@ -156,6 +156,14 @@ class Job(Struct, frozen=True, omit_defaults=True):
         return self.failed and bool(self.findings) and all(finding.kind == "infra" for finding in self.findings)
 
 
+class ProgressEvent(Struct, frozen=True, order=True, array_like=True):
+    """A webhook's word that a job or run is under way, or that the job has passed or the run has ended."""
+
+    kind: Literal["job", "run"]
+    id: int
+    is_done: bool
+
+
 class OwnCheck(Struct, frozen=True):
     """Checkup's check run, as it stands or as it should."""
 

@@ -1,10 +1,11 @@
 """Acknowledged webhooks, and their way to the subjects that they concern."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import msgspec
+from msgspec import structs
 from sqlalchemy import Connection, Text, bindparam, cast, delete, insert, literal, select, union_all
 
 from bot.db.database import put, writes
@@ -54,15 +55,20 @@ def route_hints(connection: Connection, now: datetime) -> int:
     if not rows:
         return 0
     delivered = [item for row in rows for item in _decode(row.hints)]
-    deliveries = dict(delivered)
+    alike: defaultdict[Hint, list[Delivered]] = defaultdict(list)
+    for hint, delivery in delivered:
+        alike[structs.replace(hint, event=None)].append((hint, delivery))
     marks = [
-        (subject, timing, count, deliveries[hint], hint.topic == "pull")
-        for hint, count in Counter(hint for hint, _ in delivered).items()
-        for subject, timing in _concerned(connection, hint)
+        (subject, timing, items) for hint, items in alike.items() for subject, timing in _concerned(connection, hint)
     ]
     # In one order everywhere, so that two replicas cannot deadlock.
-    for subject, timing, count, delivery, asked in sorted(marks):
-        mark_subject(connection, subject, timing, now, count, delivery, asked)
+    for subject, timing, items in sorted(marks, key=lambda mark: mark[:2]):
+        last, delivery = items[-1]
+        events = [hint.event for hint, _ in items if hint.event]
+        is_all = len(events) == len(items)
+        mark_subject(
+            connection, subject, timing, now, len(items), delivery, last.topic == "pull", events if is_all else None
+        )
     connection.execute(_DELETE, {"ids": [row.id for row in rows]})
     return len(delivered)
 

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-QUICK = timedelta(seconds=50)  # with the refresh itself, under a minute
+QUICK = timedelta(seconds=55)  # with the refresh itself, under a minute
+SWEEP = timedelta(minutes=5)
 SLOW = timedelta(minutes=10)
 SLOWEST = timedelta(minutes=20)
 BATCH = timedelta(seconds=30)  # the least that progress waits, so that what arrives together shares a refresh
@@ -10,10 +11,10 @@ FEW_JOBS = 64
 _JOBS_ON_A_PAGE = 100
 
 
-def for_jobs(total: int, pending: int) -> timedelta:
-    """With many jobs a refresh costs several pages, one of them ends every minute, and the last is far off."""
+def between_reads(total: int, pending: int) -> timedelta:
+    """Of a commit whose jobs still run. With many jobs a read costs several pages, and the last job is far off."""
     if total <= FEW_JOBS:
-        return QUICK
+        return SWEEP
     return SLOWEST if pending > _JOBS_ON_A_PAGE else SLOW
 
 

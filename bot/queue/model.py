@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bot.model.jobs import ProgressEvent
 from bot.queue.intervals import SLOW
 
 SubjectKind = Literal["app", "installation", "sweep", "repo", "pull", "commit", "group", "skips", "trunk"]
@@ -58,7 +59,7 @@ PRIVATIZED = "privatized"
 
 
 class Hint(Struct, frozen=True, array_like=True):
-    """All that is kept of a webhook: where to look."""
+    """All that is kept of a webhook: where to look, and which job or run has moved on."""
 
     topic: Literal["app", "repo", "pull", "sha"]
     timing: Timing = "now"
@@ -67,6 +68,7 @@ class Hint(Struct, frozen=True, array_like=True):
     repo_name: str = ""
     installation_id: int = 0
     failed_run: int = 0  # if the news is only that this run has ended in failure
+    event: ProgressEvent | None = None
 
 
 class Followup(Struct, frozen=True):
@@ -76,6 +78,7 @@ class Followup(Struct, frozen=True):
     retry: bool = False  # GitHub was not ready: look again shortly
     alarm: datetime | None = None
     interval: timedelta = SLOW  # between two refreshes for mere progress
+    read_at: datetime | None = None  # after a task that went by webhooks alone: when to read GitHub again
 
 
 APP = Subject("app")

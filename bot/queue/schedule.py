@@ -1,14 +1,16 @@
 """When each subject is due for a refresh, on GitHub's clock."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from sqlalchemy import Connection, Row, and_, bindparam, exists, func, or_, select, update
 
 from bot.db.database import put, reads, writes
 from bot.db.schema import Moment, inbox, replicas, repos, subjects
+from bot.model.jobs import ProgressEvent
 from bot.queue import intervals
 from bot.queue.model import Followup, Priority, Subject, Task, Timing
 
@@ -19,12 +21,24 @@ _LONGEST_ERROR = 500
 _ENQUEUED_AT_ONCE = 64  # of one installation and priority, so that a backlog does not hold up the relay
 
 
+_decode_events = msgspec.json.Decoder(frozenset[ProgressEvent]).decode
+
+
+class Progress(Struct, frozen=True):
+    """All that has been heard since the last task, when none of it can change the outcome."""
+
+    events: frozenset[ProgressEvent]
+    awaited: int  # what is left of the last task's
+    alarm: datetime | None
+
+
 class Started(Struct, frozen=True):
     tries: int
     priority: Priority
     delivery: str | None
     looks: int = 0  # the tries that found GitHub not ready; those that failed are not counted
     shows_progress: bool = False
+    progress: Progress | None = None
 
 
 class Retry(Struct, frozen=True):
@@ -78,8 +92,9 @@ def mark_subject(
     count: int = 1,
     delivery: str | None = None,
     asked: bool = False,
+    events: Collection[ProgressEvent] | None = None,
 ) -> None:
-    """`asked` says that the news may be a command."""
+    """`asked` says that the news may be a command. `events` are given only if they are the whole news."""
     if (row := connection.execute(_LOCK_ONE, _its(subject)).first()) is None:
         fresh = {"repo_id": subject.repo_id, "kind": subject.kind, "name": subject.name, "priority": Priority.ROUTINE}
         put(connection, subjects, [{**fresh, "generation": 0, "awaited": 0, "tries": 0}], replace=False)
@@ -103,8 +118,18 @@ def mark_subject(
         "heard": heard,
         "delivery": delivery or row.delivery,
     }
+    if timing != "sweep" or row.due_at is None:
+        values["events"] = _with_events(row, events if timing in ("progress", "later") else None)
     if any(value != getattr(row, name) for name, value in values.items()):
         connection.execute(_UPDATE_ONE, _its(subject) | values)
+
+
+def _with_events(row: Row[Any], events: Collection[ProgressEvent] | None) -> bytes | None:
+    """The row's new `events`. Once there is other news, the next task must read GitHub, and they are of no use."""
+    if events is None or (row.due_at and row.events is None):
+        return None
+    known = _decode_events(row.events) if row.events else frozenset()
+    return msgspec.json.encode(known.union(events), order="deterministic")
 
 
 def _paced(progress_at: datetime | None, now: datetime) -> datetime:
@@ -142,12 +167,23 @@ def start(connection: Connection, task: Task, owner: str, now: datetime) -> Star
     row = _lock(connection, task)
     if row is None or (row.owner not in (None, owner) and connection.scalar(_REPLICA, {"name": row.owner})):
         return None
-    cleared = dict.fromkeys(("due_at", "alarm_at", "heard"))
-    values = {"started_at": now, "owner": owner, "task_priority": task.priority, "priority": Priority.ROUTINE}
-    connection.execute(_UPDATE_ONE, _its(task.subject) | cleared | values)
+    progress = _progress(row, now)
+    values: dict[str, object] = dict.fromkeys(("due_at", "heard", "events"))
+    values |= {"awaited": progress.awaited} if progress else {"alarm_at": None}
+    values |= {"started_at": now, "owner": owner, "task_priority": task.priority, "priority": Priority.ROUTINE}
+    connection.execute(_UPDATE_ONE, _its(task.subject) | values)
     # An interrupted task may have been obeying a command.
     priority = Priority.ASKED if row.started_at else Priority(row.priority)
-    return Started(row.tries, priority, row.delivery, 0 if row.error else row.tries, row.heard is not None)
+    return Started(row.tries, priority, row.delivery, 0 if row.error else row.tries, row.heard is not None, progress)
+
+
+def _progress(row: Row[Any], now: datetime) -> Progress | None:
+    """None unless the last task did all its work, and nothing that it waits for may have come."""
+    events = _decode_events(row.events) if row.events else None
+    awaited = row.awaited - (row.heard or 0)
+    if not events or awaited <= 0 or row.tries or row.started_at or (row.alarm_at and row.alarm_at <= now):
+        return None
+    return Progress(events, awaited, row.alarm_at)
 
 
 @writes
@@ -169,6 +205,7 @@ def finish(
             "priority": min(row.priority, started.priority),
             "tries": row.tries + outcome.backs_off,
             "error": outcome.error and outcome.error[:_LONGEST_ERROR].replace("\0", ""),
+            "events": _with_events(row, started.progress.events if started.progress and not outcome.error else None),
         }
     else:
         due, priority = row.due_at, row.priority
@@ -182,6 +219,8 @@ def finish(
         if outcome.retry:
             again = now + timedelta(seconds=backoff)
             due, priority = min(again, due or again), min(priority, started.priority)
+        if outcome.read_at and not due:
+            due, values["events"] = outcome.read_at, _with_events(row, ())
         values |= {"due_at": due, "priority": priority, "alarm_at": outcome.alarm, "awaited": outcome.awaited}
         values |= {"tries": started.looks + 1 if outcome.retry else 0, "error": None, "progress_at": progress_at}
         values |= {} if due else {"delivery": None}

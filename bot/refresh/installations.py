@@ -1,7 +1,5 @@
 """Following the App's installations and their repositories. Each installation has a task of its own."""
 
-from datetime import timedelta
-
 from msgspec import structs
 
 from bot.db import repos
@@ -9,10 +7,8 @@ from bot.db.database import Database
 from bot.github.auth import App
 from bot.model.github import Repository
 from bot.model.records import InstallationRecord, RepoRecord
-from bot.queue import schedule
+from bot.queue import intervals, schedule
 from bot.queue.model import APP, Followup, Subject
-
-SWEEP_INTERVAL = timedelta(minutes=5)
 
 
 class Installations:
@@ -27,7 +23,7 @@ class Installations:
             for found in await self._github.installations()
         }
         await repos.save_installations(self._database, listed, self._clock.now())
-        return Followup(alarm=self._clock.now() + SWEEP_INTERVAL)
+        return Followup(alarm=self._clock.now() + intervals.SWEEP)
 
     async def refresh(self, installation_id: int) -> Followup:
         installation = await self.record_of(installation_id)
@@ -44,7 +40,7 @@ class Installations:
         for record in known:
             if record.id not in listed:
                 await self._follow_missing(record, was_listed=installation is not None)
-        return Followup(alarm=self._clock.now() + SWEEP_INTERVAL if installation else None)
+        return Followup(alarm=self._clock.now() + intervals.SWEEP if installation else None)
 
     async def record_of(self, installation_id: int) -> InstallationRecord | None:
         installation = await repos.installation(self._database, installation_id)

@@ -83,7 +83,7 @@ async def _act(ctx: PullContext) -> Followup:
         # GitHub sends no webhook once it has found a conflict, so ask again while `mergeable` is unknown.
         retry=ctx.pull.mergeable is None and ctx.tries < _MERGEABLE_TRIES,
         alarm=min((moment for moment in alarms if moment > ctx.repo.now), default=None),
-        interval=intervals.for_jobs(len(jobs), len(diagnosis.having("pending"))),
+        interval=intervals.QUICK,
     )
 
 

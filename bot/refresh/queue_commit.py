@@ -30,4 +30,5 @@ async def refresh_group(repo: Repo, sha: str) -> Followup:
     await publish_check(repo, examined, report_of(repo, examined))
     await keep_hits(repo, examined.diagnosis)
     awaited = sum(wait.kind == "job" for wait in examined.diagnosis.waits)
-    return Followup(awaited=awaited, interval=intervals.for_jobs(len(examined.snapshot.jobs), awaited))
+    has_few_jobs = len(examined.snapshot.jobs) <= intervals.FEW_JOBS
+    return Followup(awaited=awaited, interval=intervals.QUICK if has_few_jobs else intervals.SLOW)

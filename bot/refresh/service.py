@@ -18,6 +18,7 @@ from bot.queue import intervals
 from bot.queue.model import Followup, Priority, Subject
 from bot.queue.schedule import Retry, Started
 from bot.refresh.installations import Installations
+from bot.refresh.progress import show_progress
 from bot.refresh.pull import refresh_pull
 from bot.refresh.queue_commit import refresh_group
 from bot.refresh.repository import refresh_repo, sweep
@@ -62,13 +63,15 @@ class Service:
         repo = await self._open(record)
         if repo is None:
             return Followup()
-        followup = await self._dispatch(repo, subject, started.looks)
+        followup = await self._dispatch(repo, subject, started)
+        if isinstance(followup, Retry):
+            return followup
         used = limits.routine_share_used
         if followup.awaited and subject.kind != "commit":  # whose refresh writes nothing
             used = max(used, await self._writes.routine_share_used(record.installation_id, repo.now))
         return structs.replace(followup, interval=intervals.slowed(followup.interval, used))
 
-    async def _dispatch(self, repo: Repo, subject: Subject, tries: int) -> Followup:
+    async def _dispatch(self, repo: Repo, subject: Subject, started: Started) -> Followup | Retry:
         match subject.kind:
             case "sweep":
                 with writing(Priority.ROUTINE), suppress(RateLimited):  # the next sweep tries again
@@ -77,7 +80,8 @@ class Service:
             case "repo":
                 return await refresh_repo(repo)
             case "pull":
-                return await refresh_pull(repo, int(subject.name), tries)
+                shown = started.progress and await show_progress(repo, int(subject.name), started.progress)
+                return shown or await refresh_pull(repo, int(subject.name), started.looks)
             case "commit":
                 return await refresh_commit(repo, subject.name)
             case "trunk":

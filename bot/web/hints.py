@@ -1,4 +1,4 @@
-"""What a webhook says about where to look. Nothing else in it is trusted or kept."""
+"""What a webhook says about where to look, and which job has started or passed. Nothing else in it is kept."""
 
 import re
 
@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.markdown import MARKER
-from bot.model.jobs import CHECK_NAME
+from bot.model.jobs import CHECK_NAME, ProgressEvent
 from bot.queue.model import PRIVATIZED, Hint, Timing
 
 _APP_EVENTS = frozenset({"installation", "installation_repositories", "installation_target", "repository"})
@@ -87,7 +87,8 @@ def hint_of(event: str, body: bytes) -> Hint | None:
         return None
     run = payload.workflow_run if event == "workflow_run" else None
     failed_run = run.id if run and run.conclusion == "failure" and _is_id(run.id) else 0
-    return Hint(found.topic, found.timing, found.name, repository.id, repository.full_name, installation.id, failed_run)
+    where = (found.topic, found.timing, found.name, repository.id, repository.full_name, installation.id)
+    return Hint(*where, failed_run, found.event)
 
 
 def _is_id(number: int) -> bool:
@@ -98,10 +99,8 @@ def _where(event: str, payload: _Payload, repository: _Repository) -> Hint | Non
     match event:
         case "workflow_job" | "workflow_run" | "check_run" | "check_suite":
             result: _Result | None = getattr(payload, event)
-            timing = _interval(event, payload.action, result) if result else None
-            return (
-                Hint("sha", timing, result.head_sha) if result and timing and _SHA.fullmatch(result.head_sha) else None
-            )
+            if result and _SHA.fullmatch(result.head_sha) and (timing := _timing(event, payload.action, result)):
+                return Hint("sha", timing, result.head_sha, event=_progress_event(event, result))
         case "status" if _SHA.fullmatch(payload.sha):
             timings: dict[str, Timing] = {"success": "progress", "pending": "later"}
             return Hint("sha", timings.get(payload.state, "now"), payload.sha)
@@ -122,7 +121,15 @@ def _pull(pull: _WithNumber) -> Hint | None:
     return Hint("pull", "now", str(pull.number)) if 0 < pull.number < 2**31 else None
 
 
-def _interval(event: str, action: str, result: _Result) -> Timing | None:
+def _progress_event(event: str, result: _Result) -> ProgressEvent | None:
+    """An Actions job and its check run have the same id."""
+    is_done, is_run = result.status == "completed", event == "workflow_run"
+    if not _is_id(result.id) or (is_done and not is_run and result.conclusion != "success"):
+        return None
+    return ProgressEvent("run" if is_run else "job", result.id, is_done)
+
+
+def _timing(event: str, action: str, result: _Result) -> Timing | None:
     if action == "rerequested":
         return "now"
     if event == "check_suite" or (event == "check_run" and result.name == CHECK_NAME):

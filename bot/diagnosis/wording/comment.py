@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from bot.config.schema import CONFIG_PATH
+from bot.diagnosis.model import Published
 from bot.diagnosis.wording import verdicts
 from bot.diagnosis.wording.answer import answer
 from bot.diagnosis.wording.report import Report, describe_excused_wait, describe_obstacle, describe_wait, headline, icon
@@ -32,6 +33,25 @@ def render_comment(report: Report) -> str:
         if len(body.encode()) <= LONGEST_COMMENT:
             return body
     return "\n\n".join([MARKER, *_verdict(report)])
+
+
+def published_with_progress(published: Published, before: Report, after: Report) -> Published | None:
+    """Rewrites only the parts that tell of pending jobs, so it needs no findings. None if it would not fit."""
+    comment, check = published.comment and _with_progress(published.comment, before, after), published.check
+    if check:
+        summary, diagnosis = _with_progress(check.summary, before, after), after.diagnosis
+        check = structs.replace(check, title=headline(diagnosis), summary=summary, text=verdicts_json(diagnosis))
+    longest = max(len(text.encode()) for text in (comment or "", check.summary if check else ""))
+    return Published(comment, check) if longest <= LONGEST_COMMENT else None
+
+
+def _with_progress(body: str, before: Report, after: Report) -> str:
+    body = body.replace(f"\n{_heading(before.diagnosis)}\n", f"\n{_heading(after.diagnosis)}\n", 1)
+    for room in _ROOMS:
+        old, new = ("".join(verdicts.sections(report, room, ["pending"])) for report in (before, after))
+        if old in body:
+            return body.replace(old, new, 1)
+    return body
 
 
 def _top(report: Report) -> Iterator[str]:
@@ -76,10 +96,14 @@ def _verdict(report: Report) -> Iterator[str]:
         yield queue_wording.what_failed(report.ejection, url)
     # Beside a failure in the queue, "No Failures" and "nothing for you to fix" would mislead.
     if not report.ejection or diagnosis.blocking:
-        yield f"## {icon(diagnosis)} {headline(diagnosis)}"
+        yield _heading(diagnosis)
         yield answer(report)
     head, base = commit_link(url, diagnosis.change.head), commit_link(url, diagnosis.change.merge_base)
     yield f"<sub>As of commit {head} with merge base {base}</sub>"
+
+
+def _heading(diagnosis: Diagnosis) -> str:
+    return f"## {icon(diagnosis)} {headline(diagnosis)}"
 
 
 def _problems(report: Report) -> str:

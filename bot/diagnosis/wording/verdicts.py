@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
 from msgspec import Struct
@@ -39,7 +39,7 @@ TITLES: dict[Verdict, tuple[str, str]] = {
 _AT_A_GLANCE = 5  # causes in an open section; the others fold
 
 
-def sections(report: Report, room: Room) -> Iterator[str]:
+def sections(report: Report, room: Room, shown: Iterable[Verdict] = TITLES) -> Iterator[str]:
     diagnosis = report.diagnosis
     cancelled_by = defaultdict(list)
     for item in diagnosis.having("cancelled"):
@@ -48,7 +48,8 @@ def sections(report: Report, room: Room) -> Iterator[str]:
     first_blocking = next(
         (verdict for verdict in TITLES if any(item.blocks for item in diagnosis.having(verdict))), None
     )
-    for verdict, (noun, meaning) in TITLES.items():
+    for verdict in shown:
+        noun, meaning = TITLES[verdict]
         items = cancelled_by[None] if verdict == "cancelled" else diagnosis.having(verdict)
         if not items:
             continue
