@@ -19,7 +19,7 @@ from bot.model.github import Comment, Review
 async def pending_invocations(ctx: PullContext) -> list[Invocation]:
     repo, version = ctx.repo, ctx.thread.version
     stored, comments, reviews = await together(
-        store.on_pull(repo.database, repo.id, ctx.pull.number), _changed_comments(ctx), ctx.reviews()
+        store.on_pull(repo.database, repo.id, ctx.pull.number), _changed_comments(ctx), _reviews(ctx)
     )
     known = {invocation.key.rpartition(".")[0] for invocation, _ in stored}
     oldest = max(repo.since, repo.now - OLDEST_COMMAND)
@@ -44,6 +44,10 @@ async def pending_invocations(ctx: PullContext) -> list[Invocation]:
 
 async def _changed_comments(ctx: PullContext) -> list[Comment]:
     return await ctx.thread.comments() if ctx.thread.version != ctx.record.comments.read_version else []
+
+
+async def _reviews(ctx: PullContext) -> list[Review]:
+    return [] if ctx.pull.is_untouched else await ctx.reviews()
 
 
 def _key(text: Comment | Review) -> str:

@@ -19,6 +19,7 @@ class CommentState(Struct):
     summary_id: int | None = None
     summary_digest: str = ""
     report_digest: str = ""  # of what the summary reports, apart from which jobs are pending
+    check_is_outdated: bool = False  # only in its words: the limit on writes kept them from following the summary's
     shows_merge: bool = False  # the summary says that a merge is waiting
 
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from bot.model.diagnosis import State, StatedExcuse
-from bot.model.jobs import OwnCheck
+from bot.model.jobs import OwnCheck, ResultEvent
 
 
 class Published(Struct, frozen=True):
@@ -21,6 +21,7 @@ class DiagnosisState(Struct):
     watched_families: frozenset[str] = frozenset()
     watched_commits: frozenset[str] = frozenset()
     watched_issues: frozenset[int] = frozenset()  # that its skipped tests cite, or that it fixes
+    run_events: frozenset[ResultEvent] = frozenset()  # whose webhooks would tell nothing new
     explained_runs: frozenset[int] = frozenset()  # known to have a failed job that Checkup will not retry
 
     def forget_head(self) -> None:

@@ -8,6 +8,7 @@ from bot.context.pull import PullContext
 from bot.db import pulls
 from bot.diagnosis.gather.examine import Examined
 from bot.diagnosis.gather.other_pulls import share_findings
+from bot.diagnosis.progress import run_events
 from bot.diagnosis.publish import publish, report_of
 from bot.diagnosis.runs.families import family
 from bot.diagnosis.wording.abridged import abridged
@@ -23,6 +24,7 @@ async def present(ctx: PullContext, waiting: MergeRequest | None = None) -> None
     diagnosis = examined.diagnosis
     notes = (merge_wording.note(waiting),) if waiting else ()
     ejection = None if waiting and waiting.phase == "queued" else ejections.current(ctx)
+    ctx.record.diagnosis.run_events = run_events(examined.snapshot.runs)
     if ctx.presented == (diagnosis, notes, ejection):
         return
     _note_diagnosis(ctx, examined)

@@ -76,14 +76,20 @@ async def publish(
             return None
     else:
         record.comments.report_digest = wanted
-        if speaks and only_repeats and not (same_news and is_large_and_running(report.diagnosis)):
-            with budget.writing(Priority.ROUTINE), suppress(RateLimited):  # the sweep comes to each in turn
-                await publish_check(repo, examined, report)
+        is_due = speaks and only_repeats and not (same_news and is_large_and_running(report.diagnosis))
+        record.comments.check_is_outdated = is_due and not await _try_rewording_check(repo, examined, report)
     is_own = speaks and repo.can_write("checks")
     return Published(
         comment=body if record.comments.summary_id else None,
         check=structs.replace(render_check(report), id=check.id) if check and is_own else None,
     )
+
+
+async def _try_rewording_check(repo: Repo, examined: Examined, report: Report) -> bool:
+    with budget.writing(Priority.ROUTINE), suppress(RateLimited):
+        await publish_check(repo, examined, report)
+        return True
+    return False
 
 
 def is_large_and_running(diagnosis: Diagnosis) -> bool:

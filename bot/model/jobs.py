@@ -156,12 +156,13 @@ class Job(Struct, frozen=True, omit_defaults=True):
         return self.failed and bool(self.findings) and all(finding.kind == "infra" for finding in self.findings)
 
 
-class ProgressEvent(Struct, frozen=True, order=True, array_like=True):
-    """A webhook's word that a job or run is under way, or that the job has passed or the run has ended."""
+class ResultEvent(Struct, frozen=True, order=True, array_like=True):
+    """A webhook's word that a job or a run is under way, or has ended."""
 
     kind: Literal["job", "run"]
     id: int
-    is_done: bool
+    conclusion: str = ""  # in GitHub's word
+    attempt: int = 1  # of a run; a job gets a new id with each
 
 
 class OwnCheck(Struct, frozen=True):

@@ -6,12 +6,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.model.jobs import ProgressEvent
+from bot.model.jobs import ResultEvent
 from bot.queue.intervals import SLOW
 
 SubjectKind = Literal["app", "installation", "sweep", "repo", "pull", "commit", "group", "skips", "trunk"]
 
-# now: at once. soon: at once, as routine work. sweep: the same, unless already planned.
+# now: at once. soon: at once, as routine work. sweep: the same, unless a task is planned or running.
 # progress: a job passed; at the subject's interval, until all the awaited ones may have.
 # later: at the subject's interval, unless nothing is awaited. background: can always wait.
 Timing = Literal["now", "soon", "progress", "later", "background", "sweep"]
@@ -68,7 +68,7 @@ class Hint(Struct, frozen=True, array_like=True):
     repo_name: str = ""
     installation_id: int = 0
     failed_run: int = 0  # if the news is only that this run has ended in failure
-    event: ProgressEvent | None = None
+    event: ResultEvent | None = None
 
 
 class Followup(Struct, frozen=True):

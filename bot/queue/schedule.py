@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, and_, bindparam, exists, func, or_, sele
 
 from bot.db.database import put, reads, writes
 from bot.db.schema import Moment, inbox, replicas, repos, subjects
-from bot.model.jobs import ProgressEvent
+from bot.model.jobs import ResultEvent
 from bot.queue import intervals
 from bot.queue.model import Followup, Priority, Subject, Task, Timing
 
@@ -21,13 +21,14 @@ _LONGEST_ERROR = 500
 _ENQUEUED_AT_ONCE = 64  # of one installation and priority, so that a backlog does not hold up the relay
 
 
-_decode_events = msgspec.json.Decoder(frozenset[ProgressEvent]).decode
+_decode_events = msgspec.json.Decoder(frozenset[ResultEvent]).decode
 
 
-class Progress(Struct, frozen=True):
-    """All that has been heard since the last task, when none of it can change the outcome."""
+class Heard(Struct, frozen=True):
+    """The news since the last task, when it is all about jobs and runs."""
 
-    events: frozenset[ProgressEvent]
+    events: frozenset[ResultEvent]
+    is_progress: bool  # none was urgent, and the outcome still awaits other jobs
     awaited: int  # what is left of the last task's
     alarm: datetime | None
 
@@ -38,7 +39,7 @@ class Started(Struct, frozen=True):
     delivery: str | None
     looks: int = 0  # the tries that found GitHub not ready; those that failed are not counted
     shows_progress: bool = False
-    progress: Progress | None = None
+    heard: Heard | None = None
 
 
 class Retry(Struct, frozen=True):
@@ -92,20 +93,22 @@ def mark_subject(
     count: int = 1,
     delivery: str | None = None,
     asked: bool = False,
-    events: Collection[ProgressEvent] | None = None,
+    events: Collection[ResultEvent] | None = None,
 ) -> None:
     """`asked` says that the news may be a command. `events` are given only if they are the whole news."""
     if (row := connection.execute(_LOCK_ONE, _its(subject)).first()) is None:
         fresh = {"repo_id": subject.repo_id, "kind": subject.kind, "name": subject.name, "priority": Priority.ROUTINE}
         put(connection, subjects, [{**fresh, "generation": 0, "awaited": 0, "tries": 0}], replace=False)
         row = connection.execute(_LOCK_ONE, _its(subject)).one()
+    if timing == "sweep" and (row.due_at or row.started_at):
+        return
     heard, due = row.heard, now + intervals.SLOW
     if timing in ("progress", "later"):
         heard = (heard or 0) + (count if timing == "progress" else 0)
         # While a task runs, what it will be waiting for is not known yet.
         if row.started_at is None:
             due = AT_ONCE if heard >= row.awaited else _paced(row.progress_at, now)
-    elif timing in ("now", "soon") or (timing == "sweep" and row.due_at is None):
+    elif timing != "background":
         due = AT_ONCE
     is_urgent = due == AT_ONCE and timing not in ("soon", "sweep")
     priority = _priority(subject, asked or bool(row.alarm_at)) if is_urgent else row.priority
@@ -117,14 +120,13 @@ def mark_subject(
         "priority": min(priority, row.priority),
         "heard": heard,
         "delivery": delivery or row.delivery,
+        "events": _with_events(row, events),
     }
-    if timing != "sweep" or row.due_at is None:
-        values["events"] = _with_events(row, events if timing in ("progress", "later") else None)
     if any(value != getattr(row, name) for name, value in values.items()):
         connection.execute(_UPDATE_ONE, _its(subject) | values)
 
 
-def _with_events(row: Row[Any], events: Collection[ProgressEvent] | None) -> bytes | None:
+def _with_events(row: Row[Any], events: Collection[ResultEvent] | None) -> bytes | None:
     """The row's new `events`. Once there is other news, the next task must read GitHub, and they are of no use."""
     if events is None or (row.due_at and row.events is None):
         return None
@@ -167,23 +169,23 @@ def start(connection: Connection, task: Task, owner: str, now: datetime) -> Star
     row = _lock(connection, task)
     if row is None or (row.owner not in (None, owner) and connection.scalar(_REPLICA, {"name": row.owner})):
         return None
-    progress = _progress(row, now)
+    heard = _heard(row, now)
     values: dict[str, object] = dict.fromkeys(("due_at", "heard", "events"))
-    values |= {"awaited": progress.awaited} if progress else {"alarm_at": None}
+    values |= {"awaited": heard.awaited} if heard else {"alarm_at": None}
     values |= {"started_at": now, "owner": owner, "task_priority": task.priority, "priority": Priority.ROUTINE}
     connection.execute(_UPDATE_ONE, _its(task.subject) | values)
     # An interrupted task may have been obeying a command.
     priority = Priority.ASKED if row.started_at else Priority(row.priority)
-    return Started(row.tries, priority, row.delivery, 0 if row.error else row.tries, row.heard is not None, progress)
+    return Started(row.tries, priority, row.delivery, 0 if row.error else row.tries, row.heard is not None, heard)
 
 
-def _progress(row: Row[Any], now: datetime) -> Progress | None:
-    """None unless the last task did all its work, and nothing that it waits for may have come."""
+def _heard(row: Row[Any], now: datetime) -> Heard | None:
+    """None unless the last task did all its work, and its alarm is still to come."""
     events = _decode_events(row.events) if row.events else None
-    awaited = row.awaited - (row.heard or 0)
-    if not events or awaited <= 0 or row.tries or row.started_at or (row.alarm_at and row.alarm_at <= now):
+    if not events or row.tries or row.started_at or (row.alarm_at and row.alarm_at <= now):
         return None
-    return Progress(events, awaited, row.alarm_at)
+    awaited = max(row.awaited - (row.heard or 0), 0)
+    return Heard(events, bool(awaited) and row.priority == Priority.ROUTINE, awaited, row.alarm_at)
 
 
 @writes
@@ -205,7 +207,7 @@ def finish(
             "priority": min(row.priority, started.priority),
             "tries": row.tries + outcome.backs_off,
             "error": outcome.error and outcome.error[:_LONGEST_ERROR].replace("\0", ""),
-            "events": _with_events(row, started.progress.events if started.progress and not outcome.error else None),
+            "events": _with_events(row, started.heard.events if started.heard and not outcome.error else None),
         }
     else:
         due, priority = row.due_at, row.priority

@@ -1,6 +1,6 @@
-"""Showing that some of a pull request's jobs have passed, without reading GitHub.
+"""Answering webhooks without reading GitHub, where they repeat what is known or only say that some jobs have passed.
 
-Only counts and the list of pending jobs change. Every verdict, and the end of the wait, comes from a full refresh.
+At most the counts and the list of pending jobs change. Every verdict, and the end of a wait, comes from a full refresh.
 """
 
 from msgspec import structs
@@ -11,7 +11,7 @@ from bot.db import pulls
 from bot.db.pull_record import PullRecord
 from bot.diagnosis.gather.evidence import digest
 from bot.diagnosis.model import Published
-from bot.diagnosis.progress import with_progress
+from bot.diagnosis.progress import unseen, with_progress
 from bot.diagnosis.publish import is_large_and_running
 from bot.diagnosis.wording.comment import published_with_progress
 from bot.diagnosis.wording.report import Report
@@ -20,33 +20,42 @@ from bot.github.errors import RateLimited
 from bot.model.diagnosis import Diagnosis
 from bot.queue import intervals
 from bot.queue.model import Followup, Priority
-from bot.queue.schedule import Progress, Retry
+from bot.queue.schedule import Heard, Retry
 
 
-async def show_progress(repo: Repo, number: int, progress: Progress) -> Followup | Retry | None:
+async def follow_webhooks(repo: Repo, number: int, heard: Heard) -> Followup | Retry | None:
     """None if it takes a full refresh."""
     record = (await pulls.records(repo.database, repo.id, [number])).get(number)
-    published = await pulls.published(repo.database, repo.id, number)
-    before = published and await pulls.diagnosis(repo.database, repo.id, number)
-    if not (record and record.refreshed_at and record.unsettled and published and before):
+    last = await pulls.diagnosis(repo.database, repo.id, number)
+    if not (record and record.is_open and record.refreshed_at and last and last.change.head == record.head):
         return None
-    # A failure's webhook may have been lost, so GitHub is still read now and then.
-    read_at = record.refreshed_at + intervals.between_reads(len(before.jobs), len(before.having("pending")))
-    after = with_progress(before, progress.events)
-    if after is None or repo.now >= read_at or before.change.head != record.head:
+    news, pending = unseen(heard.events, last, record.diagnosis.run_events), len(last.having("pending"))
+    # A failure's webhook may have been lost, so GitHub is still read now and then while jobs run.
+    read_at = record.refreshed_at + intervals.between_reads(len(last.jobs), pending) if pending else None
+    if read_at and repo.now >= read_at:
         return None
-    if after != before:
-        old, new = (Report(one, repo.url, details_url=repo.page_url(f"pull/{number}")) for one in (before, after))
-        if (wanted := published_with_progress(published, old, new)) is None:
-            return None
+    if news:
+        after = with_progress(last, news) if heard.is_progress else None
         try:
-            with budget.writing(Priority.ROUTINE):
-                if not await _write(repo, record, after, wanted):
-                    return None
+            if after is None or not await _show(repo, record, last, after):
+                return None
         except RateLimited as limit:
-            return Retry(pause=min(limit.retry_after, (read_at - repo.now).total_seconds()))
-        await pulls.save_diagnosis(repo.database, repo.id, after, repo.now, wanted)
-    return Followup(awaited=progress.awaited, alarm=progress.alarm, interval=intervals.QUICK, read_at=read_at)
+            return Retry(pause=min(limit.retry_after, ((read_at or repo.now) - repo.now).total_seconds()))
+    return Followup(awaited=heard.awaited, alarm=heard.alarm, interval=intervals.QUICK, read_at=read_at)
+
+
+async def _show(repo: Repo, record: PullRecord, before: Diagnosis, after: Diagnosis) -> bool:
+    if after == before:
+        return True
+    page = repo.page_url(f"pull/{record.number}")
+    old, new = (Report(diagnosis, repo.url, details_url=page) for diagnosis in (before, after))
+    published = await pulls.published(repo.database, repo.id, record.number)
+    wanted = published and published_with_progress(published, old, new)
+    with budget.writing(Priority.ROUTINE):
+        if not (wanted and await _write(repo, record, after, wanted)):
+            return False
+    await pulls.save_diagnosis(repo.database, repo.id, after, repo.now, wanted)
+    return True
 
 
 async def _write(repo: Repo, record: PullRecord, diagnosis: Diagnosis, wanted: Published) -> bool:

@@ -13,6 +13,7 @@ from bot.db.pull_record import PullRecord
 from bot.diagnosis.gather import merged
 from bot.diagnosis.present import present, withdraw_note
 from bot.diagnosis.sources.results import read_results
+from bot.github import pulls as github_pulls
 from bot.merge import store as merge_store
 from bot.merge.advance import advance
 from bot.merge.checks import is_ignored
@@ -35,7 +36,7 @@ async def refresh_pull(repo: Repo, number: int, tries: int) -> Followup:
         return Followup()
     # Saved before any result is read, so that the webhook of each later result can be matched to this pull request.
     await ctx.save()
-    seen = ctx.pull
+    seen, started = ctx.pull, repo.now
     await run_commands(ctx)
     await ciflow.update_tags(ctx)
     if ctx.pull.is_open and (ctx.pull.labels or ctx.record.rerun.requests):
@@ -52,7 +53,7 @@ async def refresh_pull(repo: Repo, number: int, tries: int) -> Followup:
     labels = frozenset(label.name for label in seen.labels)
     ctx.record.updated_at = seen.updated_at
     ctx.record.labels = labels
-    ctx.record.refreshed_at = repo.now
+    ctx.record.refreshed_at = started
     await ctx.save()
     await _tell_others(ctx)
     return structs.replace(followup, retry=followup.retry or ctx.needs_retry)
@@ -80,11 +81,25 @@ async def _act(ctx: PullContext) -> Followup:
         alarms.append(ctx.record.head_since + _WORKFLOWS_START)
     return Followup(
         awaited=0 if ctx.record.rerun.requests else min(sum(wait.kind == "job" for wait in some) for some in waits),
-        # GitHub sends no webhook once it has found a conflict, so ask again while `mergeable` is unknown.
-        retry=ctx.pull.mergeable is None and ctx.tries < _MERGEABLE_TRIES,
+        retry=await _must_learn_of_conflicts(ctx),
         alarm=min((moment for moment in alarms if moment > ctx.repo.now), default=None),
         interval=intervals.QUICK,
     )
+
+
+async def _must_learn_of_conflicts(ctx: PullContext) -> bool:
+    """GitHub starts to look for conflicts when it is asked, and sends no webhook once it knows."""
+    if ctx.pull.mergeable is not None or ctx.tries >= _MERGEABLE_TRIES:
+        return False
+    examined = await ctx.examined()
+    change = examined.snapshot.change
+    if change.has_conflict or ctx.record.merge.waiting:
+        return True
+    if change.merge_base == examined.inputs.rules.tip and not change.stack:
+        return False  # it holds all of the base branch
+    # It usually knows by now, and one request is cheaper than another refresh.
+    again = await github_pulls.pull(ctx.repo.api, ctx.pull.number)
+    return not (again and again.mergeable)
 
 
 async def _has_new_results(ctx: PullContext) -> bool:

@@ -21,13 +21,15 @@ from bot.merge.ghstack import is_scaffolding
 from bot.model.github import Pull
 from bot.model.landings import resolved
 from bot.model.records import MergeGroup
+from bot.queue import schedule
 from bot.queue.model import Followup
+from bot.refresh.recheck import pulls_to_recheck
 from bot.trunk import results as trunk_results
 from bot.trunk.flake_counts import recount_flakes
 
 _NEWEST_COMMITS = 20  # of a branch, which are read as soon as they appear
 _RECHECKED_COMMITS = 3
-_RECHECKED_PULLS = 10
+_LISTS_LAG = timedelta(seconds=30)  # a list may not yet show what a webhook tells of
 _STILL_RUNNING = timedelta(days=2)
 _HISTORY_BUDGET = 100  # requests in one sweep
 
@@ -67,22 +69,15 @@ async def survey(repo: Repo) -> Survey:
         return found
 
 
-async def refresh_repo(repo: Repo) -> Followup:
+async def refresh_repo(repo: Repo, after_webhook: bool) -> Followup:
     await survey(repo)
-    return Followup()
+    return Followup(alarm=repo.now + _LISTS_LAG if after_webhook else None)
 
 
 async def sweep(repo: Repo) -> Followup:
     """A survey, and a second look at whatever a lost webhook could have left stale."""
     found = await survey(repo)
-    active = await notify.active_pulls(repo)
-    # No list shows a re-run or another App's check on a finished pull request, so each sweep reads a few of those
-    # again.
-    resting = sorted(
-        (record for record in active if not record.unsettled), key=lambda record: record.refreshed_at or repo.since
-    )
-    due = [*(record for record in active if record.unsettled), *resting[:_RECHECKED_PULLS]]
-    await repo.mark("pull", (record.number for record in due), "sweep")
+    await repo.mark("pull", await pulls_to_recheck(repo), "sweep")
     await repo.mark("group", found.groups, "sweep")
     await repo.mark("trunk", found.tips, "sweep")
     await _note_runs(repo, found)
@@ -101,9 +96,11 @@ async def _note_pulls(repo: Repo, read_at: datetime | None) -> None:
     listed = await github_pulls.open_pulls(repo.api) if read_at is None else []
     listed += await github_pulls.updated_since(repo.api, (read_at or repo.since) - issues.OVERLAP)
     known = await pulls.records(repo.database, repo.id, [pull.number for pull in listed])
-    await repo.mark("pull", (pull.number for pull in listed if _has_moved(repo, pull, known.get(pull.number))))
-    # Checkup's own edit of the summary changes `updated_at` too, so a refresh that is already planned is enough.
-    touched = (pull.number for pull in listed if pull.updated_at > known.get(pull.number, pull).updated_at)
+    moved = {str(pull.number) for pull in listed if _has_moved(repo, pull, known.get(pull.number))}
+    # One that is being read has most likely had its webhook. If not, the next survey lists it again.
+    running = {one.name for one in await schedule.running(repo.database, repo.id) if one.kind == "pull"}
+    await repo.mark("pull", moved - running)
+    touched = (pull.number for pull in listed if pull.number in known and _was_touched(pull, known[pull.number]))
     await repo.mark("pull", touched, "sweep")
     unknown = [first_record(repo, pull) for pull in listed if pull.number not in known]
     await pulls.save_records(repo.database, repo.id, unknown, replace=False)
@@ -120,6 +117,12 @@ def first_record(repo: Repo, pull: Pull) -> PullRecord:
         labels=frozenset(label.name for label in pull.labels),
         tracked=pull.created_at >= repo.since,
     )
+
+
+def _was_touched(pull: Pull, record: PullRecord) -> bool:
+    """Since it was read, and not only by Checkup's own write of the summary."""
+    is_own_write = pull.updated_at == record.comments.written_at and {one.name for one in pull.labels} == record.labels
+    return pull.updated_at > record.updated_at and not is_own_write
 
 
 def _has_moved(repo: Repo, pull: Pull, record: PullRecord | None) -> bool:
@@ -153,7 +156,9 @@ async def _note_conflicts(repo: Repo, branch: str, tip: str, old_tip: str | None
     try:
         moved = {file.filename for file in (await git.compare(repo.api, old_tip, tip)).files}
     except Refused:
-        return  # the branch was rewritten; the sweep comes to each in turn
+        # The branch was rewritten, so any file may have changed.
+        await repo.mark("pull", green, "background")
+        return
     for number in green:
         last = await pulls.diagnosis(repo.database, repo.id, number)
         if last and not moved.isdisjoint(last.change.files):

@@ -18,7 +18,7 @@ from bot.queue import intervals
 from bot.queue.model import Followup, Priority, Subject
 from bot.queue.schedule import Retry, Started
 from bot.refresh.installations import Installations
-from bot.refresh.progress import show_progress
+from bot.refresh.progress import follow_webhooks
 from bot.refresh.pull import refresh_pull
 from bot.refresh.queue_commit import refresh_group
 from bot.refresh.repository import refresh_repo, sweep
@@ -78,10 +78,10 @@ class Service:
                     await create_label(repo)
                 return await sweep(repo)
             case "repo":
-                return await refresh_repo(repo)
+                return await refresh_repo(repo, after_webhook=started.delivery is not None)
             case "pull":
-                shown = started.progress and await show_progress(repo, int(subject.name), started.progress)
-                return shown or await refresh_pull(repo, int(subject.name), started.looks)
+                followed = started.heard and await follow_webhooks(repo, int(subject.name), started.heard)
+                return followed or await refresh_pull(repo, int(subject.name), started.looks)
             case "commit":
                 return await refresh_commit(repo, subject.name)
             case "trunk":

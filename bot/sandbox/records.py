@@ -260,6 +260,12 @@ class Suite:
     checks: "list[CheckRun]" = field(default_factory=list, repr=False)
     run: "Run | None" = field(default=None, repr=False)
 
+    @property
+    def updated_at(self) -> int:
+        if self.run:
+            return self.run.latest.updated_at
+        return max([self.created_at, *(check.completed_at or check.started_at for check in self.checks)])
+
 
 @dataclass(eq=False, kw_only=True)
 class CheckRun:

@@ -1,4 +1,4 @@
-"""What a webhook says about where to look, and which job has started or passed. Nothing else in it is kept."""
+"""What a webhook says about where to look, and which job or run has started or ended. Nothing else in it is kept."""
 
 import re
 
@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.markdown import MARKER
-from bot.model.jobs import CHECK_NAME, ProgressEvent
+from bot.model.jobs import CHECK_NAME, ResultEvent
 from bot.queue.model import PRIVATIZED, Hint, Timing
 
 _APP_EVENTS = frozenset({"installation", "installation_repositories", "installation_target", "repository"})
@@ -100,7 +100,7 @@ def _where(event: str, payload: _Payload, repository: _Repository) -> Hint | Non
         case "workflow_job" | "workflow_run" | "check_run" | "check_suite":
             result: _Result | None = getattr(payload, event)
             if result and _SHA.fullmatch(result.head_sha) and (timing := _timing(event, payload.action, result)):
-                return Hint("sha", timing, result.head_sha, event=_progress_event(event, result))
+                return Hint("sha", timing, result.head_sha, event=_result_event(event, payload.action, result))
         case "status" if _SHA.fullmatch(payload.sha):
             timings: dict[str, Timing] = {"success": "progress", "pending": "later"}
             return Hint("sha", timings.get(payload.state, "now"), payload.sha)
@@ -121,12 +121,14 @@ def _pull(pull: _WithNumber) -> Hint | None:
     return Hint("pull", "now", str(pull.number)) if 0 < pull.number < 2**31 else None
 
 
-def _progress_event(event: str, result: _Result) -> ProgressEvent | None:
+def _result_event(event: str, action: str, result: _Result) -> ResultEvent | None:
     """An Actions job and its check run have the same id."""
-    is_done, is_run = result.status == "completed", event == "workflow_run"
-    if not _is_id(result.id) or (is_done and not is_run and result.conclusion != "success"):
+    conclusion = (result.conclusion or "unknown") if result.status == "completed" else ""
+    if action == "rerequested" or not (_is_id(result.id) and _is_id(result.run_attempt or 1)):
         return None
-    return ProgressEvent("run" if is_run else "job", result.id, is_done)
+    if event == "workflow_run":
+        return ResultEvent("run", result.id, conclusion, result.run_attempt or 1)
+    return ResultEvent("job", result.id, conclusion)
 
 
 def _timing(event: str, action: str, result: _Result) -> Timing | None:

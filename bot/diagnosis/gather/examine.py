@@ -56,6 +56,7 @@ class Inputs(Struct, frozen=True):
     excusing_issues: tuple[Issue, ...] | None = None  # given only where today's are not the ones meant
     provenance: Provenance = Provenance()  # for a pull request, whose `results` lack the runs that are not its own
     excuses: tuple[StatedExcuse, ...] = ()
+    thorough: bool = False  # a merge hangs on it, so requests are spent on what a lost webhook could hide
 
 
 class Examined(Struct, frozen=True):
@@ -75,7 +76,7 @@ async def read_inputs(repo: Repo, head: str, branch: str, thorough: bool = False
     results, (rules, tip, loaded), sevs = await together(
         repo.results(head, thorough), configured(), issues.open_sevs(repo)
     )
-    return Inputs(results, rules, tip, loaded, sevs, await files.merge_rules_at(repo, tip))
+    return Inputs(results, rules, tip, loaded, sevs, await files.merge_rules_at(repo, tip), thorough=thorough)
 
 
 async def read_pull_inputs(repo: Repo, pull: Pull, thorough: bool = False) -> Inputs:
@@ -159,7 +160,8 @@ async def _diagnose(repo: Repo, snapshot: Snapshot) -> Diagnosis:
 
 
 async def _excusing_issues(repo: Repo, inputs: Inputs, jobs: tuple[Job, ...]) -> tuple[Issue, ...]:
-    return await issues.excusing_issues(repo, jobs) if inputs.excusing_issues is None else inputs.excusing_issues
+    given = inputs.excusing_issues
+    return await issues.excusing_issues(repo, jobs, inputs.thorough) if given is None else given
 
 
 async def _counting_jobs(evidence: EvidenceReader, results: Results) -> tuple[Job, ...]:

@@ -26,7 +26,7 @@ async def catch_up(repo: Repo) -> dict[int, Issue]:
     """Reads what changed since the last time, tells the pull requests, and returns the notable issues."""
     async with repo.exclusive("issues"):
         started = repo.now
-        cursor = await facts.note(repo.database, repo.id, _CURSOR, datetime)
+        cursor = await _cursor(repo)
         if cursor is None:
             repo.progress("Reading the open issues")
             listed = await github_issues.open_with_titles(repo.api, KEYWORDS)
@@ -36,6 +36,10 @@ async def catch_up(repo: Repo) -> dict[int, Issue]:
         if cursor is None or started - cursor > OVERLAP:
             await facts.save_note(repo.database, repo.id, _CURSOR, started)
         return notable
+
+
+async def _cursor(repo: Repo) -> datetime | None:
+    return await facts.note(repo.database, repo.id, _CURSOR, datetime)
 
 
 async def note_filed(repo: Repo, issue: Issue) -> None:
@@ -48,13 +52,17 @@ async def open_sevs(repo: Repo) -> tuple[Issue, ...]:
     return tuple(await github_issues.open_with_label(repo.api, SEV_LABEL))
 
 
-async def excusing_issues(repo: Repo, jobs: Sequence[Job]) -> tuple[Issue, ...]:
-    """The open issues that name one of the jobs or its tests, and whose authors have write access."""
+async def excusing_issues(repo: Repo, jobs: Sequence[Job], thorough: bool) -> tuple[Issue, ...]:
+    """The open issues that name one of the jobs or its tests, and whose authors have write access.
+
+    Webhooks and sweeps keep a server's list, so it looks for new issues only if it must be `thorough`.
+    """
     unfinished = [job for job in jobs if job.outcome == "pending"]
     red = [job for job in jobs if job.red]
     if not (red or unfinished):
         return ()
-    known = (await catch_up(repo) if red else await issues.notable_issues(repo.database, repo.id)).values()
+    must_look = red and (thorough or not repo.hears_webhooks or await _cursor(repo) is None)
+    known = (await catch_up(repo) if must_look else await issues.notable_issues(repo.database, repo.id)).values()
 
     async def confirmed(number: int) -> Issue | None:
         # A deleted or transferred issue just vanishes from lists, so each is read by its number.

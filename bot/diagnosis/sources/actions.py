@@ -11,8 +11,9 @@ from msgspec import structs
 from bot.concurrency import together
 from bot.config.schema import LogRule
 from bot.diagnosis import completeness
-from bot.diagnosis.sources.artifacts import UploadSpotter, read_reports
+from bot.diagnosis.sources.artifacts import read_reports
 from bot.diagnosis.sources.checks import check_job
+from bot.diagnosis.sources.log_spotter import LogSpotter
 from bot.diagnosis.sources.source import ResultSource, TestedCommit
 from bot.findings import LogReader, read_annotations
 from bot.github import actions, checks
@@ -44,23 +45,21 @@ class Actions(ResultSource):
         return jobs + [job for run, items in listing.repeated for job in _attempt_jobs(run, items, annotations)]
 
     async def evidence(self, job: Job) -> Evidence:
-        uploads = UploadSpotter()
+        spotter = LogSpotter()
         if job.outcome == "failed":
-            annotations, log, listed = await together(
-                self._annotations(job), self._log(job, uploads), self._jobs_of_run(job)
-            )
+            (annotations, log), listed = await together(self._annotations_and_log(job, spotter), self._jobs_of_run(job))
             noted = await asyncio.to_thread(read_annotations, annotations)
         else:
             annotations = await self._annotations(job)
             noted = await asyncio.to_thread(read_annotations, annotations)
             if cancelled := completeness.cancellation_evidence(annotations, noted):
                 return cancelled
-            log, listed = await together(self._log(job, uploads), self._jobs_of_run(job))
+            log, listed = await together(self._log(job, spotter), self._jobs_of_run(job))
         steps = next((item.steps for item in listed if item.id == job.execution), None)
         if log and steps is None:
             raise Unavailable(f"GitHub does not list the steps of job {job.execution} yet")
         wants_reports = completeness.needs_reports(log, noted)
-        reports = await read_reports(self.api, job, listed, uploads.ids) if wants_reports else []
+        reports = await read_reports(self.api, job, listed, spotter.artifacts) if wants_reports else []
         return completeness.log_evidence(job, log, [noted, *reports], steps or ())
 
     def revision(self, job: Job) -> object:
@@ -68,7 +67,7 @@ class Actions(ResultSource):
         return None if job.conclusion else "no conclusion"
 
     async def passing_log(self, job: Job) -> Reading:
-        return await self._log(job, UploadSpotter(), passing=True) or completeness.NO_LOG
+        return await self._log(job, LogSpotter(), passing=True) or completeness.NO_LOG
 
     async def skipped_steps(self, job: Job) -> dict[int, frozenset[str]]:
         try:
@@ -78,6 +77,13 @@ class Actions(ResultSource):
                 return {}
             raise
         return {one.id: frozenset(step.name for step in one.steps if step.conclusion == "skipped") for one in listed}
+
+    async def _annotations_and_log(self, job: Job, spotter: LogSpotter) -> tuple[list[Annotation], Reading | None]:
+        """The runner makes an annotation of a step's exit code. If that is the only one, it is not worth a request."""
+        if job.annotations != 1:
+            return await together(self._annotations(job), self._log(job, spotter))
+        log = await self._log(job, spotter)
+        return [] if log and spotter.has_exit_code else await self._annotations(job), log
 
     async def _annotations(self, job: Job) -> list[Annotation]:
         if not job.annotations:
@@ -89,7 +95,7 @@ class Actions(ResultSource):
                 return []
             raise
 
-    async def _log(self, job: Job, uploads: UploadSpotter, passing: bool = False) -> Reading | None:
+    async def _log(self, job: Job, spotter: LogSpotter, passing: bool = False) -> Reading | None:
         async with self.api.transport.log_slots, AsyncExitStack() as held:
             reader = await asyncio.wrap_future(_READING.submit(LogReader, self.rules, passing))
             size, has_turn = 0, False
@@ -99,7 +105,7 @@ class Actions(ResultSource):
                         size += len(chunk)
                         if passing and size > _LARGEST_PASSING_LOG:
                             return Reading(gap="its log is too long to read")
-                        uploads.feed(chunk)
+                        spotter.feed(chunk)
                         await asyncio.wrap_future(_READING.submit(reader.feed, chunk))
                         if reader.holds_many and not has_turn:
                             await held.enter_async_context(self.api.transport.large_log_slots)

@@ -16,23 +16,8 @@ from bot.model.jobs import Job
 
 _LARGEST_ARTIFACT = 50 * 2**20
 _MOST_ARTIFACTS = 5
-_UPLOADED = re.compile(rb"successfully uploaded[^\n]{0,40}Artifact ID (?:is )?(\d{1,18})\D")
 _REPORT_NAME = re.compile(r"[jnx]unit|trx|surefire|test|spec|report|result", re.IGNORECASE)
 _WORD = re.compile(r"[a-z0-9]+(?:\.[0-9]+)*")
-
-
-class UploadSpotter:
-    """The artifacts that a log says its job uploaded."""
-
-    def __init__(self) -> None:
-        self.ids: set[int] = set()
-        self._tail = b""
-
-    def feed(self, chunk: bytes) -> None:
-        for text in (self._tail + chunk[:120], chunk):
-            if b"Artifact ID " in text:
-                self.ids.update(map(int, _UPLOADED.findall(text)))
-        self._tail = (self._tail + chunk[-120:])[-120:]
 
 
 async def read_reports(api: Client, job: Job, run: Sequence[ListedJob], uploaded: Collection[int]) -> list[Reading]:

@@ -83,7 +83,24 @@ def _repository(call: Call, repo: Repository) -> Json:
         "pullRequest": partial(topic, (Pull,), "a PullRequest"),
         "issueOrPullRequest": partial(topic, (Issue, Pull), "an issue or pull request"),
         "mergeQueue": lambda _, branch=None: _queue(repo, branch or repo.default_branch),
+        "object": lambda _, oid: _commit(call, repo, oid),
     }
+
+
+def _commit(call: Call, repo: Repository, sha: str) -> Json | None:
+    def suites(_: object, last: int) -> Json:
+        access.require(call.token, repo, ("checks",), False)
+        shown = repo.suites.get(sha, [])[-last:]
+        return {"nodes": [{"app": {"databaseId": one.app.id}, "updatedAt": stamp(one.updated_at)} for one in shown]}
+
+    def status(_: object) -> Json | None:
+        access.require(call.token, repo, ("statuses",), False)
+        contexts = [{"createdAt": stamp(one.created_at)} for one in repo.latest_statuses(sha)]
+        return {"contexts": contexts} if contexts else None
+
+    access.require(call.token, repo, ("contents",), False)
+    is_known = sha in repo.git.commits
+    return {"__typename": "Commit", "oid": sha, "checkSuites": suites, "status": status} if is_known else None
 
 
 def _queue(repo: Repository, branch: str) -> Json | None:

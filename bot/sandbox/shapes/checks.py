@@ -172,7 +172,7 @@ def suite(repo: RepositoryState, which: Suite) -> Json:
         "pull_requests": _pulls(repo, which),
         "app": accounts.app(which.app),
         "created_at": stamp(which.created_at),
-        "updated_at": stamp(attempt.updated_at if attempt else which.created_at),
+        "updated_at": stamp(which.updated_at),
     }
 
 

@@ -54,9 +54,8 @@ async def _count_known_flakes(repo: Repo, change: Change, mended: Sequence[tuple
 
 
 async def _keep_artifacts(repo: Repo, diagnosis: Diagnosis, runs: Sequence[Run]) -> None:
-    failed = {job.run_id for job in diagnosis.jobs if job.failed and job.has_attempts}
-    blocking = {item.job.run_id for item in diagnosis.blocking}
-    wanted = sorted((run for run in runs if run.ended and run.id in failed), key=lambda run: run.id not in blocking)
+    blocking = {item.job.run_id for item in diagnosis.blocking if item.job.failed and item.job.has_attempts}
+    wanted = [run for run in runs if run.ended and run.id in blocking]
     if wanted:
         listed = await each(_artifacts(repo, run) for run in wanted[:_MOST_RUNS])
         artifacts = [artifact for of_run in listed for artifact in of_run]
