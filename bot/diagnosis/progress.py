@@ -43,12 +43,10 @@ def with_progress(diagnosis: Diagnosis, events: Collection[ResultEvent]) -> Diag
     summed_up = {item.job.run_id for item in diagnosis.having("summary")}
     if any(item.job.run_id in summed_up for item in done) or not any(wait.kind == "job" for wait in after.waits):
         return None
-    rest, finished = set(events).difference(_pass_of(item.job) for item in done), _finished_runs(after)
-    return (
-        after
-        if all(one.kind == "run" and one.conclusion and (one.id, one.attempt) in finished for one in rest)
-        else None
-    )
+    ends = set(events).difference(_pass_of(item.job) for item in done)
+    finished = _finished_runs(after)
+    are_expected = all(end.kind == "run" and end.conclusion and (end.id, end.attempt) in finished for end in ends)
+    return after if are_expected else None
 
 
 def _pass_of(job: Job) -> ResultEvent:

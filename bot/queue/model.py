@@ -11,10 +11,11 @@ from bot.queue.intervals import SLOW
 
 SubjectKind = Literal["app", "installation", "sweep", "repo", "pull", "commit", "group", "skips", "trunk"]
 
-# now: at once. soon: at once, as routine work. sweep: the same, unless a task is planned or running.
+# now: at once. shortly: within seconds, unless a task is running.
+# soon: at once, as routine work. sweep: the same, unless a task is planned or running.
 # progress: a job passed; at the subject's interval, until all the awaited ones may have.
 # later: at the subject's interval, unless nothing is awaited. background: can always wait.
-Timing = Literal["now", "soon", "progress", "later", "background", "sweep"]
+Timing = Literal["now", "shortly", "soon", "progress", "later", "background", "sweep"]
 
 
 class Priority(IntEnum):

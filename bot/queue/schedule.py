@@ -16,6 +16,7 @@ from bot.queue.model import Followup, Priority, Subject, Task, Timing
 
 AT_ONCE = datetime.fromtimestamp(1, UTC)
 LONGEST_TASK = timedelta(minutes=10)
+_SHORTLY = timedelta(seconds=5)
 _LONGEST_BACKOFF = 900
 _LONGEST_ERROR = 500
 _ENQUEUED_AT_ONCE = 64  # of one installation and priority, so that a backlog does not hold up the relay
@@ -100,7 +101,7 @@ def mark_subject(
         fresh = {"repo_id": subject.repo_id, "kind": subject.kind, "name": subject.name, "priority": Priority.ROUTINE}
         put(connection, subjects, [{**fresh, "generation": 0, "awaited": 0, "tries": 0}], replace=False)
         row = connection.execute(_LOCK_ONE, _its(subject)).one()
-    if timing == "sweep" and (row.due_at or row.started_at):
+    if (timing == "sweep" and row.due_at) or (timing in ("sweep", "shortly") and row.started_at):
         return
     heard, due = row.heard, now + intervals.SLOW
     if timing in ("progress", "later"):
@@ -109,8 +110,8 @@ def mark_subject(
         if row.started_at is None:
             due = AT_ONCE if heard >= row.awaited else _paced(row.progress_at, now)
     elif timing != "background":
-        due = AT_ONCE
-    is_urgent = due == AT_ONCE and timing not in ("soon", "sweep")
+        due = now + _SHORTLY if timing == "shortly" else AT_ONCE
+    is_urgent = timing == "shortly" or (due == AT_ONCE and timing not in ("soon", "sweep"))
     priority = _priority(subject, asked or bool(row.alarm_at)) if is_urgent else row.priority
     if row.error and row.due_at:
         # After a failure, news shortens the back-off to 30 seconds at most, but never ends it.

@@ -21,7 +21,6 @@ from bot.merge.ghstack import is_scaffolding
 from bot.model.github import Pull
 from bot.model.landings import resolved
 from bot.model.records import MergeGroup
-from bot.queue import schedule
 from bot.queue.model import Followup
 from bot.refresh.recheck import pulls_to_recheck
 from bot.trunk import results as trunk_results
@@ -96,10 +95,9 @@ async def _note_pulls(repo: Repo, read_at: datetime | None) -> None:
     listed = await github_pulls.open_pulls(repo.api) if read_at is None else []
     listed += await github_pulls.updated_since(repo.api, (read_at or repo.since) - issues.OVERLAP)
     known = await pulls.records(repo.database, repo.id, [pull.number for pull in listed])
-    moved = {str(pull.number) for pull in listed if _has_moved(repo, pull, known.get(pull.number))}
-    # One that is being read has most likely had its webhook. If not, the next survey lists it again.
-    running = {one.name for one in await schedule.running(repo.database, repo.id) if one.kind == "pull"}
-    await repo.mark("pull", moved - running)
+    moved = (pull.number for pull in listed if _has_moved(repo, pull, known.get(pull.number)))
+    # Its own webhook is probably on its way. If a running task misses the change, the next survey lists it again.
+    await repo.mark("pull", moved, "shortly")
     touched = (pull.number for pull in listed if pull.number in known and _was_touched(pull, known[pull.number]))
     await repo.mark("pull", touched, "sweep")
     unknown = [first_record(repo, pull) for pull in listed if pull.number not in known]
