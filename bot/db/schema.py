@@ -64,6 +64,7 @@ subjects = Table(
     Column("awaited", Integer, nullable=False),
     Column("heard", Integer),  # passing jobs since the last start; null if there was no such news
     Column("events", LargeBinary),  # of jobs and runs since the last start; null if there was other news too
+    Column("read_at", Moment),  # by then a task must read GitHub, even if `events` are all the news
     Column("progress_at", Moment),  # before which mere progress causes no refresh
     Column("tries", Integer, nullable=False),  # in a row that did not finish the work
     Column("error", Text),
@@ -153,6 +154,7 @@ commits = Table(
     Column("author", Text, nullable=False),
     Column("digest", Text),  # of its results; null until they are read
     Column("settled", Boolean, nullable=False),  # nothing was running when they were
+    Column("read_at", Moment),
 )
 
 trunk_jobs = Table(

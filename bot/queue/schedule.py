@@ -32,6 +32,13 @@ class Heard(Struct, frozen=True):
     is_progress: bool  # none was urgent, and the outcome still awaits other jobs
     awaited: int  # what is left of the last task's
     alarm: datetime | None
+    read_at: datetime | None
+
+    def followup(self, read_at: datetime | None) -> Followup:
+        """Of a task that has not read GitHub, and wants that done by `read_at`."""
+        return Followup(
+            self.awaited, alarm=self.alarm, interval=intervals.QUICK, read_at=_earliest(self.read_at, read_at)
+        )
 
 
 class Started(Struct, frozen=True):
@@ -121,7 +128,8 @@ def mark_subject(
         "priority": min(priority, row.priority),
         "heard": heard,
         "delivery": delivery or row.delivery,
-        "events": _with_events(row, events),
+        "events": _with_events(row, () if timing == "background" else events),
+        "read_at": _earliest(row.read_at, due if timing == "background" else None),
     }
     if any(value != getattr(row, name) for name, value in values.items()):
         connection.execute(_UPDATE_ONE, _its(subject) | values)
@@ -133,6 +141,10 @@ def _with_events(row: Row[Any], events: Collection[ResultEvent] | None) -> bytes
         return None
     known = _decode_events(row.events) if row.events else frozenset()
     return msgspec.json.encode(known.union(events), order="deterministic")
+
+
+def _earliest(*moments: datetime | None) -> datetime | None:
+    return min(filter(None, moments), default=None)
 
 
 def _paced(progress_at: datetime | None, now: datetime) -> datetime:
@@ -171,7 +183,7 @@ def start(connection: Connection, task: Task, owner: str, now: datetime) -> Star
     if row is None or (row.owner not in (None, owner) and connection.scalar(_REPLICA, {"name": row.owner})):
         return None
     heard = _heard(row, now)
-    values: dict[str, object] = dict.fromkeys(("due_at", "heard", "events"))
+    values: dict[str, object] = dict.fromkeys(("due_at", "heard", "events", "read_at"))
     values |= {"awaited": heard.awaited} if heard else {"alarm_at": None}
     values |= {"started_at": now, "owner": owner, "task_priority": task.priority, "priority": Priority.ROUTINE}
     connection.execute(_UPDATE_ONE, _its(task.subject) | values)
@@ -181,12 +193,13 @@ def start(connection: Connection, task: Task, owner: str, now: datetime) -> Star
 
 
 def _heard(row: Row[Any], now: datetime) -> Heard | None:
-    """None unless the last task did all its work, and its alarm is still to come."""
+    """None unless the last task did all its work, and neither its alarm nor a read is due."""
     events = _decode_events(row.events) if row.events else None
-    if not events or row.tries or row.started_at or (row.alarm_at and row.alarm_at <= now):
+    deadline = _earliest(row.alarm_at, row.read_at)
+    if not events or row.tries or row.started_at or (deadline and deadline <= now):
         return None
     awaited = max(row.awaited - (row.heard or 0), 0)
-    return Heard(events, bool(awaited) and row.priority == Priority.ROUTINE, awaited, row.alarm_at)
+    return Heard(events, bool(awaited) and row.priority == Priority.ROUTINE, awaited, row.alarm_at, row.read_at)
 
 
 @writes
@@ -201,33 +214,52 @@ def finish(
     values: dict[str, object] = {"generation": task.generation + 1, "finished_at": now}
     values |= dict.fromkeys(("started_at", "owner", "task_priority"))
     if isinstance(outcome, Retry):
-        again = now + timedelta(seconds=max(outcome.pause, backoff if outcome.backs_off else 1))
-        overtaken = row.priority < started.priority and not outcome.backs_off
-        values |= {
-            "due_at": AT_ONCE if overtaken else again,
-            "priority": min(row.priority, started.priority),
-            "tries": row.tries + outcome.backs_off,
-            "error": outcome.error and outcome.error[:_LONGEST_ERROR].replace("\0", ""),
-            "events": _with_events(row, started.heard.events if started.heard and not outcome.error else None),
-        }
+        values |= _after_retry(row, started, outcome, now + timedelta(seconds=backoff if outcome.backs_off else 1), now)
     else:
-        due, priority = row.due_at, row.priority
-        progress_at = now + outcome.interval
-        if not started.shows_progress:
-            progress_at = min(progress_at, row.progress_at or now)
-        if row.heard is not None and row.heard >= outcome.awaited:
-            due, priority = AT_ONCE, min(priority, _priority(task.subject, bool(outcome.alarm)))
-        elif row.heard is not None and due != AT_ONCE:
-            due = _paced(progress_at, now)
-        if outcome.retry:
-            again = now + timedelta(seconds=backoff)
-            due, priority = min(again, due or again), min(priority, started.priority)
-        if outcome.read_at and not due:
-            due, values["events"] = outcome.read_at, _with_events(row, ())
-        values |= {"due_at": due, "priority": priority, "alarm_at": outcome.alarm, "awaited": outcome.awaited}
-        values |= {"tries": started.looks + 1 if outcome.retry else 0, "error": None, "progress_at": progress_at}
-        values |= {} if due else {"delivery": None}
+        values |= _after_followup(row, task, started, outcome, now + timedelta(seconds=backoff), now)
     connection.execute(_UPDATE_ONE, _its(task.subject) | values)
+
+
+def _after_retry(row: Row[Any], started: Started, retry: Retry, again: datetime, now: datetime) -> dict[str, object]:
+    overtaken = row.priority < started.priority and not retry.backs_off
+    heard = None if retry.error else started.heard
+    return {
+        "due_at": AT_ONCE if overtaken else max(again, now + timedelta(seconds=retry.pause)),
+        "priority": min(row.priority, started.priority),
+        "tries": row.tries + retry.backs_off,
+        "error": retry.error and retry.error[:_LONGEST_ERROR].replace("\0", ""),
+        "events": _with_events(row, heard.events if heard else None),
+        "read_at": _earliest(row.read_at, heard.read_at if heard else None),
+    }
+
+
+def _after_followup(
+    row: Row[Any], task: Task, started: Started, followup: Followup, again: datetime, now: datetime
+) -> dict[str, object]:
+    due, priority = row.due_at, row.priority
+    progress_at = now + followup.interval
+    if not started.shows_progress:
+        progress_at = min(progress_at, row.progress_at or now)
+    if row.heard is not None and row.heard >= followup.awaited:
+        due, priority = AT_ONCE, min(priority, _priority(task.subject, bool(followup.alarm)))
+    elif row.heard is not None and due != AT_ONCE:
+        due = _paced(progress_at, now)
+    if followup.retry:
+        due, priority = min(again, due or again), min(priority, started.priority)
+    read_at = _earliest(row.read_at, followup.read_at)
+    due = _earliest(due, read_at)
+    return {
+        "due_at": due,
+        "priority": priority,
+        "alarm_at": followup.alarm,
+        "awaited": followup.awaited,
+        "tries": started.looks + 1 if followup.retry else 0,
+        "error": None,
+        "progress_at": progress_at,
+        "events": _with_events(row, ()) if read_at and not followup.retry else row.events,
+        "read_at": read_at,
+        "delivery": row.delivery if due else None,
+    }
 
 
 @reads

@@ -41,7 +41,7 @@ async def follow_webhooks(repo: Repo, number: int, heard: Heard) -> Followup | R
                 return None
         except RateLimited as limit:
             return Retry(pause=min(limit.retry_after, ((read_at or repo.now) - repo.now).total_seconds()))
-    return Followup(awaited=heard.awaited, alarm=heard.alarm, interval=intervals.QUICK, read_at=read_at)
+    return heard.followup(read_at)
 
 
 async def _show(repo: Repo, record: PullRecord, before: Diagnosis, after: Diagnosis) -> bool:

@@ -26,7 +26,7 @@ from bot.rerun.apply import create_label
 from bot.runtime import metrics
 from bot.skips.refresh import refresh_skips
 from bot.trunk.refresh import refresh_trunk
-from bot.trunk.results import refresh_commit
+from bot.trunk.results import follow_commit, refresh_commit
 
 _WHILE_SUSPENDED = timedelta(hours=1)
 
@@ -83,7 +83,8 @@ class Service:
                 followed = started.heard and await follow_webhooks(repo, int(subject.name), started.heard)
                 return followed or await refresh_pull(repo, int(subject.name), started.looks)
             case "commit":
-                return await refresh_commit(repo, subject.name)
+                deferred = started.heard and await follow_commit(repo, subject.name, started.heard)
+                return deferred or await refresh_commit(repo, subject.name)
             case "trunk":
                 return await refresh_trunk(repo, subject.name)
             case "skips":

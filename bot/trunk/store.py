@@ -24,6 +24,7 @@ decode_jobs = msgspec.json.Decoder(tuple[Job, ...]).decode
 class StoredCommit(Commit, frozen=True):
     digest: str | None = None
     settled: bool = False
+    read_at: datetime | None = None
 
 
 class Families(Struct, frozen=True):
@@ -39,7 +40,9 @@ class Families(Struct, frozen=True):
 def lineage(connection: Connection, repo_id: int, sha: str, most: int) -> list[StoredCommit]:
     """A commit and its first-parent ancestors, as far as they are stored."""
     return [
-        StoredCommit(row.sha, row.parent, row.message, row.committed_at, row.author, row.digest, row.settled)
+        StoredCommit(
+            row.sha, row.parent, row.message, row.committed_at, row.author, row.digest, row.settled, row.read_at
+        )
         for row in connection.execute(_lineage_query(), {"repo_id": repo_id, "sha": sha, "most": most})
     ]
 
@@ -126,7 +129,7 @@ def save_families(
     connection.execute(
         update(commits)
         .where(commits.c.repo_id == repo_id, commits.c.sha == sha)
-        .values(digest=families.digest, settled=families.settled)
+        .values(digest=families.digest, settled=families.settled, read_at=now)
     )
 
 

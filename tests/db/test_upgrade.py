@@ -53,6 +53,10 @@ def as_the_first_release_wrote_it(url):
             "CREATE INDEX ix_subjects_relayed_at ON subjects (relayed_at)",
             "ALTER TABLE replicas DROP COLUMN executor_id",
             "ALTER TABLE diagnoses DROP COLUMN page_notes",
+            "ALTER TABLE diagnoses DROP COLUMN published",
+            "ALTER TABLE subjects DROP COLUMN events",
+            "ALTER TABLE subjects DROP COLUMN read_at",
+            "ALTER TABLE commits DROP COLUMN read_at",
         ):
             sql.execute(text(change))
         sql.execute(text("UPDATE alembic_version SET version_num = '0001'"))

@@ -17,8 +17,10 @@ from bot.diagnosis.baseline import (
     baseline_at,
     choose_baseline,
     findings_of,
+    finished,
     never_ran,
     passing_run,
+    rounds,
     stand_in,
 )
 from bot.diagnosis.blame import paths_meant
@@ -44,7 +46,9 @@ _ANCESTORS_AT_ONCE = 5
 _MOST_DIFFS = 5  # for one job, to see whether the base branch moved a finding's line
 
 
-async def gather_trunk(repo: Repo, change: Change, tip: str, jobs: Sequence[Job], rules: Sequence[LogRule]) -> Trunk:
+async def gather_trunk(
+    repo: Repo, change: Change, tip: str, jobs: Sequence[Job], rules: Sequence[LogRule], thorough: bool
+) -> Trunk:
     failed = [job for job in jobs if job.failed and not job.is_whole_run and not job.machinery_failed]
     landed = tuple(pull for pull in await merged.last_merged(repo, change.branch) if pull.number != change.number)
     if not failed or change.merge_base == change.head:
@@ -63,7 +67,7 @@ async def gather_trunk(repo: Repo, change: Change, tip: str, jobs: Sequence[Job]
 
     default_tip = tip if change.branch == repo.record.default_branch else await files.default_tip(repo)
     evidence = EvidenceReader(repo, rules)
-    search = _Search(repo, evidence, default_tip, usable, excluded, landed)
+    search = _Search(repo, evidence, default_tip, usable, excluded, landed, thorough)
     found = await each(search.results_for(job, _starting_point(job, change, branch, ancestors[0])) for job in failed)
     baselines = {base.candidates[-1].sha for base in found if base.candidates}
     history = await family_history(repo, evidence, default_tip, usable, failed, baselines)
@@ -157,6 +161,7 @@ class _Search:
         branch: Sequence[StoredCommit],
         excluded: frozenset[str],
         landed: Sequence[LandedPull],
+        thorough: bool,
     ) -> None:
         self._repo = repo
         self._evidence = evidence
@@ -164,6 +169,7 @@ class _Search:
         self._branch = branch
         self._excluded = excluded
         self._landed = landed
+        self._trusts_the_store = repo.hears_webhooks and not thorough
         self._lineages: dict[str, list[StoredCommit]] = {}
         self._fresh: dict[str, Families] = {}
         self._stored: dict[str, dict[str, tuple[Job, ...]]] = {}  # by family and commit
@@ -237,18 +243,32 @@ class _Search:
         for position, commit in enumerate(commits):
             if position % _ANCESTORS_AT_ONCE == 1:
                 ahead = commits[position : position + _ANCESTORS_AT_ONCE]
-                await each(self._read(later) for later in ahead if not later.settled)
-            # Stored results may be stale, so they are trusted only to skip a commit. A baseline is read from GitHub.
+                await each(self._result(job, later, commits) for later in ahead if not later.settled)
+            # Stored results may be stale, so those of a finished commit are trusted only to skip it.
             stored = await self._stored_jobs(commits, name) if position and commit.settled else None
             if stored is not None and all(other.outcome == "skipped" for other in stored[commit.sha]):
                 looked_at.append(TrunkResult(commit.sha, ()))
                 continue
-            families = await self._read(commit)
-            jobs = await self._evidence.attach(families.jobs.get(name, ()))
-            looked_at.append(TrunkResult(commit.sha, jobs, job.origin in families.running))
+            result = await self._result(job, commit, commits)
+            looked_at.append(structs.replace(result, jobs=await self._evidence.attach(result.jobs)))
             if baseline_at(job, looked_at[-1]):
                 break
         return tuple(looked_at)
+
+    async def _result(self, job: Job, commit: StoredCommit, commits: Sequence[StoredCommit]) -> TrunkResult:
+        """From GitHub, unless the commit still runs, and webhooks keep what is stored of the job up to date.
+
+        Such a commit costs several requests at every read. What is stored is used only if it is a finished result, or
+        was read after the job failed, so that a failure is never first judged by an older state of the commit.
+        """
+        if self._trusts_the_store and commit.digest and not commit.settled and commit.sha not in self._fresh:
+            stored = (await self._stored_jobs(commits, family(job)))[commit.sha]
+            is_read_since = commit.read_at and job.ended_at and commit.read_at > job.ended_at
+            is_current = is_read_since or any(map(finished, rounds(stored)[-1:]))
+            if stored and is_current and all(other.has_attempts for other in stored):
+                return TrunkResult(commit.sha, stored)
+        families = await self._read(commit)
+        return TrunkResult(commit.sha, families.jobs.get(family(job), ()), job.origin in families.running)
 
     async def _reference(
         self, job: Job, ancestors: Sequence[StoredCommit], later: Sequence[StoredCommit]
@@ -262,7 +282,7 @@ class _Search:
         name = family(job)
         for commit in ancestors:
             if commit.sha in self._fresh or not commit.settled:
-                jobs = (await self._read(commit)).jobs.get(name, ())
+                jobs = (await self._result(job, commit, ancestors)).jobs
             else:
                 jobs = (await self._stored_jobs(ancestors, name))[commit.sha]
             if passed := passing_run(job, jobs):

@@ -118,7 +118,7 @@ async def examine(
     )
     failed = [job for job in jobs if job.failed and not job.is_whole_run]
     trunk, earlier, excusing, missing, skips = await together(
-        gather_trunk(repo, change, inputs.rules.tip, jobs, config.log_rules),
+        gather_trunk(repo, change, inputs.rules.tip, jobs, config.log_rules, inputs.thorough),
         evidence.attach(earlier_failures(results, failed)),
         _excusing_issues(repo, inputs, jobs),
         _enabled(repo, missing_workflows(change, results.runs, versions, inputs.provenance)),
