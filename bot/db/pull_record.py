@@ -15,12 +15,12 @@ from bot.rerun.model import RerunState
 
 class CommentState(Struct):
     read_version: str = ""  # the count and time at which the comments were last read whole
-    written_at: datetime | None = None  # of the summary's last write, which moves the pull request's `updated_at`
     summary_id: int | None = None
     summary_digest: str = ""
     report_digest: str = ""  # of what the summary reports, apart from which jobs are pending
-    check_is_outdated: bool = False  # only in its words: the limit on writes kept them from following the summary's
     shows_merge: bool = False  # the summary says that a merge is waiting
+    written_at: datetime | None = None  # of the summary's last write, which moves the pull request's `updated_at`
+    check_is_outdated: bool = False  # only in its words: the limit on writes kept them from following the summary's
 
 
 class PullRecord(Struct):

@@ -21,8 +21,8 @@ class DiagnosisState(Struct):
     watched_families: frozenset[str] = frozenset()
     watched_commits: frozenset[str] = frozenset()
     watched_issues: frozenset[int] = frozenset()  # that its skipped tests cite, or that it fixes
-    run_events: frozenset[ResultEvent] = frozenset()  # whose webhooks would tell nothing new
     explained_runs: frozenset[int] = frozenset()  # known to have a failed job that Checkup will not retry
+    run_events: frozenset[ResultEvent] = frozenset()  # whose webhooks would tell nothing new
 
     def forget_head(self) -> None:
         self.state = None

@@ -139,6 +139,9 @@ async def _note_commits(repo: Repo, tip: str, old_tip: str | None) -> None:
     commits = await trunk_results.lineage(repo, tip, _NEWEST_COMMITS if old_tip else 1)
     end = next((index for index, commit in enumerate(commits) if commit.sha == old_tip), len(commits))
     await repo.mark("commit", (commit.sha for commit in commits[:end]))
+    if old_tip and end == len(commits):
+        # The branch may have been rewritten, and the commits that excused a failure be gone.
+        await notify.refresh_pulls(repo, lambda record: "now" if record.diagnosis.watched_families else None)
     # Another system may close a pull request before its commit arrives.
     named = [number for commit in commits[:end] for number in resolved(commit.message, repo.url)]
     records = await pulls.records(repo.database, repo.id, named)

@@ -25,8 +25,9 @@ from bot.refresh.repository import refresh_repo, sweep
 from bot.rerun.apply import create_label
 from bot.runtime import metrics
 from bot.skips.refresh import refresh_skips
+from bot.trunk.news import follow_commit
 from bot.trunk.refresh import refresh_trunk
-from bot.trunk.results import follow_commit, refresh_commit
+from bot.trunk.results import refresh_commit
 
 _WHILE_SUSPENDED = timedelta(hours=1)
 

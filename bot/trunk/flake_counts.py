@@ -15,7 +15,6 @@ from bot.trunk import flakes, store
 from bot.trunk.flakes import FlakeHistory, TrunkFlakes
 from bot.web.pages import store as pages_store
 
-MOST_COMMITS = 1500
 # Up to this many results, the flaky tests are counted when their page is asked for; beyond it, by the sweep.
 _COUNTED_ON_VIEW = 2000
 _RECOUNT = timedelta(minutes=30)
@@ -58,7 +57,7 @@ async def recount_flakes(repo: Repo, tip: str) -> None:
 
 async def _scope(database: Database, repo_id: int, tip: str, now: datetime) -> tuple[list[str], list[str]]:
     """The recent commits, oldest first, and the families that failed on any."""
-    commits = await store.lineage(database, repo_id, tip, MOST_COMMITS)
+    commits = await store.lineage(database, repo_id, tip, store.MOST_COMMITS)
     # Scheduled runs go on testing the last commit from before the period.
     end = next((index for index, commit in enumerate(commits) if commit.committed_at < now - HISTORY), len(commits))
     shas = [commit.sha for commit in reversed(commits[: end + 1])]

@@ -16,7 +16,6 @@ from bot.trunk.failures import Failure, failures_of
 from bot.trunk.runs import removal, run_family
 from bot.trunk.store import StoredCommit
 
-_MOST_COMMITS = 1500
 _RECENT = 200  # commits that are read for every family; older ones only where a failure may reach back
 
 ByFamily = dict[str, dict[int, tuple[Job, ...]]]  # and then by the commit's position
@@ -50,7 +49,7 @@ def _version(commit: StoredCommit) -> str:
 
 async def read_history(repo: Repo, tip: str, watched: Collection[str], searched: Set[str]) -> History:
     """Of the families in `watched`, and of those that failed on a commit whose version is not in `searched`."""
-    commits = (await store.lineage(repo.database, repo.id, tip, _MOST_COMMITS))[::-1]
+    commits = (await store.lineage(repo.database, repo.id, tip, store.MOST_COMMITS))[::-1]
     positions = {commit.sha: position for position, commit in enumerate(commits)}
     recent, older = [one.sha for one in commits[-_RECENT:]], [one.sha for one in commits[:-_RECENT]]
     jobs: ByFamily = defaultdict(dict)

@@ -15,6 +15,7 @@ from bot.model.github import Commit
 from bot.model.jobs import Job
 from bot.trunk.model import BreakRecord
 
+MOST_COMMITS = 1500  # of a branch's history that are ever looked at together
 BREAKS_KEPT = timedelta(days=90)
 _LONGEST_MESSAGE = 4000
 _decode_break = msgspec.json.Decoder(BreakRecord).decode

@@ -18,7 +18,10 @@ async def test_an_ordinary_pull_request_costs_one_request_and_nothing_is_read_tw
         repo.commit(branch="release")
         repo.open(1, title="Fix", branch="fix")
         repo.run("pr1", [{"name": "test"}])
+        github.advance(5)
         await stage.settle()
+        assert asked(github) == []
+        await stage.sweep()
         await stage.sweep()
         assert asked(github) == ["/events"]
 

@@ -15,8 +15,8 @@ async def test_progress_shows_within_a_minute_until_requests_run_short(requests_
         stage.repo.finish("pr1", [{"name": "job 0"}])
         await stage.settle()
         stage.repo.finish("pr1", [{"name": "job 1"}])
-        delay = await simulated_until(stage, lambda: pending_shown(stage) == 1, step=26)
-        assert (delay < 78) == is_quick
+        delay = await simulated_until(stage, lambda: pending_shown(stage) == 1, step=29)
+        assert (delay < 87) == is_quick
         assert pending_shown(stage) == 1
 
 

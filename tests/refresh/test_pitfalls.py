@@ -48,7 +48,7 @@ async def test_a_failed_lookup_widened_the_excuse(stage, lookup):
     stage.repo.run("tip", [job()])
     fault = stage.github.fail(f"^GET .*{lookup}", 403, times=1000)
     stage.repo.open(2)
-    stage.repo.run("pr2", [job(READ)])
+    stage.repo.run("pr2", [job(READ, annotation="The operation was canceled.")])
     assert await check(stage, 2) in (None, "pending")
     assert fault.fired
     stage.github.faults.clear()

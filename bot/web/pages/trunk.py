@@ -17,7 +17,6 @@ from bot.model.findings import Finding
 from bot.model.jobs import Job
 from bot.trunk import store as trunk_store
 from bot.trunk import wording
-from bot.trunk.flake_counts import MOST_COMMITS
 from bot.trunk.model import BreakEnding, BreakRecord, Cause, FailureKind
 from bot.trunk.status import WORST_FIRST, Status, family_status, job_status, latest_jobs
 from bot.trunk.store import StoredCommit
@@ -211,7 +210,9 @@ async def _open_at(ctx: PageContext, start: str, records: Sequence[BreakRecord])
     """The breaks that were under way at an earlier commit, or without one, now."""
     if not start:
         return [record for record in records if not record.found.ending]
-    before = {commit.sha for commit in await trunk_store.lineage(ctx.database, ctx.repo.id, start, MOST_COMMITS)}
+    before = {
+        commit.sha for commit in await trunk_store.lineage(ctx.database, ctx.repo.id, start, trunk_store.MOST_COMMITS)
+    }
     return [
         record
         for record in records

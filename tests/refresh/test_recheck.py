@@ -1,0 +1,58 @@
+"""What a sweep reads again when many pull requests have settled."""
+
+import re
+
+from bot.sandbox.stage import Stage
+from tests.stories import NO_RETRIES, READ, job, wait
+
+NUMBERS = range(1, 15)
+
+
+async def reread_by_a_sweep(stage):
+    stage.github.webhooks.queue.clear()
+    stage.github.requests.clear()
+    await stage.sweep()
+    return {int(found[1]) for one in stage.github.requests if (found := re.search(r"/pulls/(\d+)$", one.path))}
+
+
+async def test_a_sweep_finds_lost_results_among_many_and_leaves_the_rest_to_their_turn():
+    async with Stage(config=NO_RETRIES) as stage:
+        repo = stage.repo
+        for number in NUMBERS:
+            repo.open(number)
+            repo.run(f"pr{number}", [job()])
+        await stage.settle()
+        turns = []
+        for _ in range(2):
+            wait(stage, 300)
+            await stage.settle()
+            turns.append(await reread_by_a_sweep(stage))
+        assert [len(turn) for turn in turns] == [1, 1]
+        assert turns[0] != turns[1]
+
+        wait(stage, 5)
+        repo.status("pr12", "other-ci", "failure")
+        repo.check("pr13", "sonar", result="failure")
+        repo.rerun("pr14", [job(READ)])
+        assert len(await reread_by_a_sweep(stage)) <= 4
+        assert [stage.observe(number)["check"] for number in (11, 12, 13, 14)] == ["success", *["failure"] * 3]
+
+        stage.github.fail("^POST /graphql", 502, times=1000)
+        assert len(await reread_by_a_sweep(stage)) == 10
+
+
+async def test_an_issue_that_its_list_does_not_show_yet_is_looked_for_again():
+    async with Stage(config=NO_RETRIES) as stage:
+        repo = stage.repo
+        repo.run("base", [job()])
+        repo.open(1)
+        repo.run("pr1", [job(READ)])
+        await stage.settle()
+        issue = repo.issue(10, title="DISABLED tests/test_io.py::test_read")
+        del repo.issues[10]
+        await stage.settle()
+        assert stage.observe(1)["verdicts"] == {"new": ["CI / test"]}
+        repo.issues[10] = issue
+        wait(stage, 31)
+        await stage.settle()
+        assert stage.observe(1)["verdicts"] == {"flaky": ["CI / test"]}
