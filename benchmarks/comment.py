@@ -7,7 +7,8 @@ names the test.
 
 Cost: a pull request's 300 jobs in 10 workflows are queued, run and end one by one over a simulated hour; 5 fail. The
 server shares the process so that its clock can be moved. It sweeps and defers work as it does in service. Every request
-of the hour counts, the sweeps' too, except those answered with 304 and those for a token.
+of the hour counts, the sweeps' too, except those answered with 304 and those for a token. Progress takes one write of
+the comment a minute, however many jobs there are, so the comment's writes have a target of their own.
 """
 
 import asyncio
@@ -136,8 +137,8 @@ def main() -> None:
         print(f"{number:5} {route}")
     samples = asyncio.run(delays())
     met = [
-        show("300 jobs: counted requests", counted.total(), 150),
-        show("300 jobs: comment writes", comments, 20),
+        show("300 jobs: counted requests other than comment writes", counted.total() - comments, 150),
+        show("300 jobs: comment writes", comments, 70),
         show("A refresh that changes nothing: writes", idle_writes, 0),
         show("From a failure to the comment, p95", percentile(samples, 0.95), 2, " s"),
     ]

@@ -113,6 +113,7 @@ def main() -> None:
         f"{day.stored_megabytes:.1f} MB stored; {time.perf_counter() - started:.0f} s in all"
     )
     show(f"Wrong final comments{day.wrong or ''}", len(day.wrong), 0)
+    show("Counted requests for each job", len(counted) / traffic.jobs, 0.5)
     show("Requests in the busiest hour", busiest_hour([request.time for request in counted]), 5000)
     show("Writes in the busiest hour", busiest_hour([request.time for request in day.requests if request.wrote]), 500)
     show("Requests refused for a limit", sum(request.status in (403, 429) for request in day.requests), 0)

@@ -27,7 +27,9 @@ async def open_pulls(stage: Stage, numbers: range) -> None:
         stage.repo.run(f"pr{number}", [*jobs("test_read"), *([SLOW_CHECK] if number in numbers[-MERGING:] else [])])
         if number % 10 == 0:
             await do_what_is_due(stage)
-            stage.github.advance(300)
+            for _ in range(10):
+                stage.github.advance(30)
+                await do_what_is_due(stage)
     await do_what_is_due(stage)
 
 

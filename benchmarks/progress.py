@@ -30,7 +30,7 @@ def jobs(count: int, result: str) -> list[dict[str, Any]]:
 
 
 def pending_shown(stage: Stage) -> int:
-    return int(re.findall(r"(\d+) Pending", stage.observe(1)["summary"][0])[0])
+    return int(re.findall(r"([\d,]+) Pending", stage.observe(1)["summary"][0])[0].replace(",", ""))
 
 
 async def progress(size: int) -> tuple[float, int]:
@@ -75,9 +75,9 @@ async def fix(broken_before: bool, size: int = 300) -> float:
 
 def main() -> None:
     met = []
-    for size, most in ((30, 60), (300, 1260)):
+    for size in (30, 300, 3000):
         slowest, requests = asyncio.run(progress(size))
-        met.append(show(f"Progress among {size} jobs, for {requests} requests", slowest, most, " s"))
+        met.append(show(f"Progress among {size} jobs, for {requests} requests", slowest, 60, " s"))
     met.append(show("From a fix on main to the comment", asyncio.run(fix(broken_before=True)), 60, " s"))
     met.append(show("From a pass on main to the end of its excuse", asyncio.run(fix(broken_before=False)), 60, " s"))
     sys.exit(0 if all(met) else 1)

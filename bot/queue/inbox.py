@@ -96,7 +96,7 @@ def _concerned(connection: Connection, hint: Hint) -> Iterator[tuple[Subject, Ti
         )
     else:
         # Most are branches without a pull request, but a webhook may be late or lost.
-        yield Subject("repo", hint.repo_id), "now" if hint.timing == "now" else "background"
+        yield Subject("repo", hint.repo_id), "shortly" if hint.timing == "now" else "background"
 
 
 def _is_old_news(connection: Connection, hint: Hint, subject: Subject) -> bool:

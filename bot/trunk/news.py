@@ -29,9 +29,10 @@ async def follow_commit(repo: Repo, sha: str, heard: Heard) -> Followup | None:
     if not (heard.is_progress and commits and commits[0].read_at):
         return None
     read_at = commits[0].read_at + (intervals.SLOWEST if heard.awaited > intervals.FEW_JOBS else intervals.SLOW)
-    if repo.now >= read_at:
+    active = await notify.active_pulls(repo)
+    if repo.now >= read_at or any(sha in one.rerun.awaited_commits for one in active):
         return None
-    watching = (one.diagnosis for one in await notify.active_pulls(repo) if sha in one.diagnosis.watched_commits)
+    watching = (one.diagnosis for one in active if sha in one.diagnosis.watched_commits)
     names = {name for one in watching for name in one.watched_families}
     names.update(await store.red_families(repo.database, repo.id, [commit.sha for commit in commits]))
     failed = await _last_results(repo, sha, names)

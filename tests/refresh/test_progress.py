@@ -138,8 +138,7 @@ async def test_progress_that_the_limit_on_writes_held_back_is_shown_later():
         for number in (1, 2):
             stage.repo.finish(f"pr{number}", passing(0))
         first, later = await after_a_minute(stage), await after_a_minute(stage) + await after_a_minute(stage)
-        assert len(first) == 3
-        assert len(later) == 1
+        assert [sum(one.startswith("PATCH") for one in made) for made in (first, later)] == [3, 1]
         for shown in map(stage.observe, (1, 2)):
             assert "2 Pending" in shown["summary"][0]
             assert len(shown["verdicts"]["pending"]) == 2

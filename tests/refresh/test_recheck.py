@@ -12,6 +12,10 @@ async def reread_by_a_sweep(stage):
     stage.github.webhooks.queue.clear()
     stage.github.requests.clear()
     await stage.sweep()
+    return reread(stage)
+
+
+def reread(stage):
     return {int(found[1]) for one in stage.github.requests if (found := re.search(r"/pulls/(\d+)$", one.path))}
 
 
@@ -22,20 +26,21 @@ async def test_a_sweep_finds_lost_results_among_many_and_leaves_the_rest_to_thei
             repo.open(number)
             repo.run(f"pr{number}", [job()])
         await stage.settle()
-        turns = []
-        for _ in range(2):
-            wait(stage, 300)
-            await stage.settle()
-            turns.append(await reread_by_a_sweep(stage))
-        assert [len(turn) for turn in turns] == [1, 1]
-        assert turns[0] != turns[1]
+        assert await reread_by_a_sweep(stage) == set()
 
         wait(stage, 5)
         repo.status("pr12", "other-ci", "failure")
         repo.check("pr13", "sonar", result="failure")
         repo.rerun("pr14", [job(READ)])
-        assert len(await reread_by_a_sweep(stage)) <= 4
+        assert await reread_by_a_sweep(stage) == {12, 13, 14}
         assert [stage.observe(number)["check"] for number in (11, 12, 13, 14)] == ["success", *["failure"] * 3]
+
+        stage.github.requests.clear()
+        wait(stage, 7 * 3600)
+        await stage.settle()
+        first = reread(stage)
+        assert len(first) == 10
+        assert await reread_by_a_sweep(stage) == set(NUMBERS) - first
 
         stage.github.fail("^POST /graphql", 502, times=1000)
         assert len(await reread_by_a_sweep(stage)) == 10
