@@ -10,7 +10,6 @@ A real server process with default settings works against the sandbox. Each case
 - addresses: as `main`, but each message has an address and a temporary path that differ in every job.
 - values: each message has a number that differs in every job, on main too, so no two findings are equal. This is
   past the limit on different findings: every job must block, and none may be called new.
-- commits: as `main`, but main fails on `--commits` commits.
 
 Memory is the server's peak RSS, after the pages were served. The database is measured with the task queue. A page's
 time is the median of five requests. The verdicts are checked.
@@ -33,7 +32,7 @@ from bot.sandbox.github import GitHub
 from bot.sandbox.observe import observe
 from bot.sandbox.records import JobSpec
 
-CASES = ("new", "main", "varied", "shards", "addresses", "values", "commits")
+CASES = ("new", "main", "varied", "shards", "addresses", "values")
 
 
 def error_of(case: str, chance: random.Random) -> str:
@@ -92,7 +91,7 @@ async def page_time(url: str) -> float:
     return statistics.median(times)
 
 
-async def measure(postgres: str | None, case: str, jobs: int, tests: int, commits: int) -> bool:
+async def measure(postgres: str | None, case: str, jobs: int, tests: int, commits: int | None) -> bool:
     names = [f"test (shard {n + 1}/{jobs})" if case == "shards" else f"test-on-{n}-os" for n in range(jobs)]
     several = range(1, 4 if case == "varied" else 2)
     async with GitHub() as github, serving(github, postgres) as served:
@@ -102,7 +101,7 @@ async def measure(postgres: str | None, case: str, jobs: int, tests: int, commit
         github.install(repo)
         with opened(served.database_url) as database:
             await settle(github, database)
-            for number in range(1, 1 + {"new": 0, "varied": 3, "commits": commits}.get(case, 1)):
+            for number in range(1, 1 + (commits or len(several))) if case != "new" else ():
                 repo.commit(f"broken{number}")
                 repo.run(f"broken{number}", failing(case, names, tests, -number))
                 await settle(github, database)
@@ -134,7 +133,7 @@ def main() -> None:
     parser = options(__doc__)
     parser.add_argument("--jobs", type=int, default=150)
     parser.add_argument("--tests", type=int, default=3000)
-    parser.add_argument("--commits", type=int, default=10)
+    parser.add_argument("--commits", type=int, help="on how many commits main fails (default: 1, and 3 for varied)")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     given = parser.parse_args()
     met = [asyncio.run(measure(given.postgres, case, given.jobs, given.tests, given.commits)) for case in given.cases]

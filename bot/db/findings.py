@@ -25,7 +25,7 @@ from bot.model.room import FEW, LEFT_OUT, Room
 _BATCHES_SEARCHED = 8  # the last that were used
 _FINDINGS_CACHED = 40_000
 MOST_UNPACKED = 4_000_000  # findings, by one query
-_MOST_DIFFERENT = 50_000
+_MOST_DIFFERENT = 40_000
 _GONE = "its stored findings are gone"
 _table = finding_batches.c
 # It runs for each failed job, and building a statement takes longer than running it.

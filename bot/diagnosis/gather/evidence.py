@@ -25,7 +25,7 @@ from bot.model.room import Room
 READER_VERSION = 3
 _LOG_UPLOAD = timedelta(minutes=5)  # how long after its job a log may still appear
 _LOG_TRIES = 3
-_MOST_FINDINGS, _MOST_DIFFERENT = 2_000_000, 30_000
+_MOST_FINDINGS, _MOST_DIFFERENT = 2_000_000, 25_000
 
 
 def digest(value: object) -> str:
