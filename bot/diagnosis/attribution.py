@@ -136,9 +136,10 @@ class JobAttribution:
         on_branch = [*self._from_baseline(finding), *self._from_later_results(finding)]
         # A later result that has the finding makes it needless to wait for a nearer one.
         answers = [*(reversed(on_branch) if self.awaits_baseline else on_branch), *self._from_flakiness(finding)]
-        answers += [Judged(finding, doubt=doubt) for doubt in self._doubts(finding) if doubt]
-        best = min(answers, key=lambda answer: (not answer.proof, not answer.doubt), default=Judged(finding))
-        if best.proof is None:
+        best = next((answer for answer in answers if answer.proof), None)
+        if best is None:
+            answers += [Judged(finding, doubt=doubt) for doubt in self._doubts(finding) if doubt]
+            best = min(answers, key=lambda answer: not answer.doubt, default=Judged(finding))
             best = structs.replace(best, limit=next((answer.limit for answer in answers if answer.limit), None))
         if not (answers and self._is_said_to_be_fixed(finding)):
             return best
@@ -225,7 +226,7 @@ class JobAttribution:
         # A job that never runs on the base branch may check a title or a label, which changes between two tries.
         is_about_code = finding.test or (self.baseline and not self.baseline.pull)
         for flakes in (self.history.flaky, self._shared.retried) if is_about_code else (self.history.flaky,):
-            likeness, seen = self._compare(finding, flakes)
+            likeness, seen = self._compare(finding, flakes) if flakes.proofs else ("different", None)
             if seen and likeness != "different":
                 yield likeness, seen, flakes.proofs[seen.finding.signature]
 
@@ -252,7 +253,8 @@ class JobAttribution:
         return likeness, seen
 
     def _is_said_to_be_fixed(self, finding: Finding) -> bool:
-        issues = {proof.subject for proof in stated_proofs(self._snapshot, self._job, finding)}
+        proofs = stated_proofs(self._snapshot, self._job, finding) if self._shared.fixed_issues else ()
+        issues = {proof.subject for proof in proofs}
         return bool(
             issues & self._shared.fixed_issues or (finding.test and names_test(self._shared.claims, finding.test))
         )

@@ -7,6 +7,7 @@ from functools import lru_cache
 MAX_LINE = 1 << 20  # bytes; a longer line is cut
 MAX_TEXT = 4000  # characters of a line from which a rule takes its groups
 REACH = 1 << 16  # bytes before and after a line in which a rule looks for the rest of a failure
+_EXCERPT, _PAGE = 1600, 400  # bytes
 ERROR_MARK = "##[error]"
 
 _TIME = "(?:\ufeff|)" r"\d{4}-\d\d-\d\dT[\d:.]+Z ?"
@@ -82,13 +83,26 @@ def unstamped(line: str) -> str:
     return line[stamp.end() :] if stamp else line
 
 
+class Pages(dict[int, bytes]):
+    """A buffer in small pieces, by their start. The excerpts of neighbouring failures overlap, and share them."""
+
+    def __init__(self, buffer: bytes) -> None:
+        self._buffer = buffer
+
+    def __missing__(self, start: int) -> bytes:
+        return self.setdefault(start, self._buffer[start : start + _PAGE])
+
+
+Inputs = tuple[int, tuple[bytes, ...]]  # where a line starts in the first piece, and the pieces
+
+
 class Line:
     """A line in a buffer of whole lines, from which its neighbours can be read."""
 
-    __slots__ = ("_buffer", "end", "looked", "marked", "number", "offset", "start", "text", "whole")
+    __slots__ = ("_buffer", "_pages", "end", "looked", "marked", "number", "offset", "start", "text", "whole")
 
-    def __init__(self, buffer: bytes, start: int, number: int, origin: int = 0) -> None:
-        self._buffer = buffer
+    def __init__(self, buffer: bytes, start: int, number: int, origin: int = 0, pages: Pages | None = None) -> None:
+        self._buffer, self._pages = buffer, pages
         self.start = start
         self.end = buffer.index(b"\n", start)
         self.number = number
@@ -127,16 +141,20 @@ class Line:
         """The line without its neighbours, which holds on to no buffer."""
         return Line(self._buffer[self.start : self.end + 1], 0, self.number)
 
-    def inputs(self) -> bytes:
+    def inputs(self) -> Inputs:
         """The bytes from which `excerpt` makes a few lines, should this one turn out to matter."""
-        return self._buffer[self.start : self.start + 1600]
+        if self._pages is None:
+            return 0, (self._buffer[self.start : self.start + _EXCERPT],)
+        skipped = self.start % _PAGE
+        return skipped, tuple(map(self._pages.__getitem__, range(self.start - skipped, self.start + _EXCERPT, _PAGE)))
 
 
 _bare_again = lru_cache(maxsize=64)(bare)  # the excerpts of neighbouring failures overlap
 
 
-def excerpt(inputs: bytes) -> str:
-    whole = decoded(inputs).split("\n", 12)
+def excerpt(inputs: Inputs) -> str:
+    start, pieces = inputs
+    whole = decoded(b"".join(pieces)[start : start + _EXCERPT]).split("\n", 12)
     lines: list[str] = []
     for line in whole[:-1] or whole:
         text = _bare_again(line)

@@ -7,7 +7,7 @@ from itertools import islice, takewhile, tee
 
 from msgspec import Struct
 
-from bot.findings.lines import MAX_TEXT, Line
+from bot.findings.lines import MAX_TEXT, Inputs, Line
 from bot.findings.locations import Location, libraries, locate
 from bot.findings.rulebook import LONG_BODY, Body, Rule, pattern
 from bot.findings.signatures import relative
@@ -29,7 +29,7 @@ class Mention(Struct, frozen=True, gc=False):
     file: str | None
     words: tuple[str, ...]  # the message, a line each
     place: tuple[int, str]  # which run of the tool, and where in the file
-    inputs: bytes
+    inputs: Inputs
     location: Location = Location()
     libraries: tuple[str, ...] = ()
 

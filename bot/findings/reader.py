@@ -13,7 +13,7 @@ from bot.findings.custom import CustomRules
 from bot.findings.error_lines import HELD
 from bot.findings.general import read_strays
 from bot.findings.job import RUNNER_LINE, JobReader
-from bot.findings.lines import MAX_LINE, REACH, Line, plain
+from bot.findings.lines import MAX_LINE, REACH, Line, Pages, plain
 from bot.findings.step import TOO_LONG, TOO_MANY
 from bot.model.findings import Reading
 
@@ -171,10 +171,10 @@ class LogReader:
     def _matched(self, custom: set[int], end: int) -> Iterator[tuple[Line, _Matches]]:
         """The lines that some pattern matches. Matching many in a row keeps RE2's states in the processor's cache."""
         starts = sorted(custom.union(self._patterns.starts(self._buffer, self._position, end)))
+        pages = Pages(self._buffer)
         for at in range(0, len(starts), _BATCH):
-            lines = [
-                Line(self._buffer, start, self._advance(start), self._origin) for start in starts[at : at + _BATCH]
-            ]
+            batch = starts[at : at + _BATCH]
+            lines = [Line(self._buffer, start, self._advance(start), self._origin, pages) for start in batch]
             yield from [(line, self._patterns.matching(line.text)) for line in lines]
 
     def _advance(self, position: int) -> int:

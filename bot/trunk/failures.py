@@ -68,7 +68,7 @@ def failures_of(family: str, history: Mapping[int, Sequence[Job]]) -> list[Failu
     for index, attempt in enumerate(attempts):
         for subject, seen in attempt.failing.items():
             if subject not in failing:
-                failing[subject] = _begin(family, subject, seen, attempts, index, ended[subject])
+                failing[subject] = _begin(family, subject, seen, attempts, index, ended.get(subject, ()))
             elif seen.job.execution != failing[subject].sightings[-1].job.execution:
                 # A re-run copies the jobs that it leaves alone, and a copy is no further sighting.
                 _add(failing[subject].sightings, seen, bare)

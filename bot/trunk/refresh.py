@@ -40,6 +40,7 @@ async def refresh_trunk(repo: Repo, branch: str) -> Followup:
         found = await _records(repo, branch, history, stored, config, default_tip)
         if accused := _newly_accused(stored, found):
             # A lost webhook may hide a re-run that clears the commit, so it and its parent are read again.
+            del history  # it may be large
             await each(refresh_commit(repo, sha) for sha in accused)
             history = await read_history(repo, tips[branch], watched, searched)
             found = await _records(repo, branch, history, stored, config, default_tip)

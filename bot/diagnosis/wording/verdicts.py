@@ -77,12 +77,12 @@ def sections(report: Report, room: Room, shown: Iterable[Verdict] = TITLES) -> I
 
 def cause_of(item: JobVerdict) -> str:
     """A digest, since there may be thousands of findings."""
-    parts = {f"{judged.finding.signature} {judged.proof is None} {judged.is_new}" for judged in item.findings}
+    parts = {one.finding.signature + ("p" if one.proof else "d" if one.doubt else "n") for one in item.findings}
     if item.verdict in ("pending", "unstable"):
         parts = set()
     if item.reason and not item.findings:
         parts = {_own_words(item) or "?"}
-    return hashlib.blake2b(ascii(sorted(parts)).encode(), digest_size=12).hexdigest()
+    return hashlib.blake2b("\n".join(sorted(parts)).encode("utf-8", "replace"), digest_size=12).hexdigest()
 
 
 def group_by_cause(items: Sequence[JobVerdict]) -> list[list[JobVerdict]]:
