@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import aiohttp
 import msgspec
-from cachetools import LRUCache
+from cachetools import TTLCache
 from gidgethub import sansio
 from msgspec import Struct
 from yarl import URL
@@ -35,6 +35,7 @@ _CONCURRENT_REQUESTS = 24  # GitHub allows 100
 _CONCURRENT_LOGS = 16
 _CONCURRENT_LARGE_LOGS = 2  # a reader that holds thousands of failures takes tens of megabytes
 _CACHED_BYTES = 128 * 2**20  # counted as JSON; the decoded structs take about a tenth of that
+_CACHED_SECONDS = 3600  # an ETag changes with the token, which lasts no longer
 
 
 class Credentials(Protocol):
@@ -74,7 +75,9 @@ class Site:
         self.api_url = api_url.rstrip("/")
         self.graphql_url = self.api_url.removesuffix("/v3") + "/graphql"
         self.clock = Clock()
-        self.cache: LRUCache[object, Cached] = LRUCache(_CACHED_BYTES, getsizeof=lambda cached: cached.size)
+        self.cache: TTLCache[object, Cached, float] = TTLCache(
+            _CACHED_BYTES, _CACHED_SECONDS, lambda: self.clock.now().timestamp(), lambda cached: cached.size
+        )
 
     def owns(self, url: str) -> bool:
         return URL(url).origin() == URL(self.api_url).origin()

@@ -17,6 +17,7 @@ from bot.diagnosis.wording.comment import published_with_progress
 from bot.diagnosis.wording.report import Report
 from bot.github import budget, checks
 from bot.github.errors import RateLimited
+from bot.merge import store as merge_store
 from bot.model.diagnosis import Diagnosis
 from bot.queue import intervals
 from bot.queue.model import Followup, Priority
@@ -32,7 +33,7 @@ async def follow_webhooks(repo: Repo, number: int, heard: Heard) -> Followup | R
     news, pending = unseen(heard.events, last, record.diagnosis.run_events), len(last.having("pending"))
     # A failure's webhook may have been lost, so GitHub is still read now and then while jobs run.
     read_at = record.refreshed_at + intervals.between_reads(len(last.jobs), pending) if pending else None
-    if read_at and repo.now >= read_at:
+    if (read_at and repo.now >= read_at) or await _may_be_awaited(repo, record, last, heard):
         return None
     if news:
         after = with_progress(last, news) if heard.is_progress else None
@@ -42,6 +43,16 @@ async def follow_webhooks(repo: Repo, number: int, heard: Heard) -> Followup | R
         except RateLimited as limit:
             return Retry(pause=min(limit.retry_after, ((read_at or repo.now) - repo.now).total_seconds()))
     return heard.followup(read_at)
+
+
+async def _may_be_awaited(repo: Repo, record: PullRecord, last: Diagnosis, heard: Heard) -> bool:
+    """Whether a merge or a re-run may hang on the news. Those may have seen an earlier state than the diagnosis has."""
+    reruns = record.rerun.requests or record.rerun.base_requests or any(item.retry_due for item in last.verdicts)
+    if not heard.is_progress and (record.merge.waiting or reruns):
+        return True
+    # A forced merge of a stack waits for only some of the jobs below it.
+    waiting = await merge_store.waiting(repo.database, repo.id)
+    return any(one.force and record.number in one.numbers and one.pull.number != record.number for one in waiting)
 
 
 async def _show(repo: Repo, record: PullRecord, before: Diagnosis, after: Diagnosis) -> bool:

@@ -201,3 +201,24 @@ async def test_an_excuse_ends_when_the_failing_commit_is_pushed_away():
         repo.set_ref("refs/heads/main", repo.sha("base"), stage.github.user("maintainer"))
         await do_what_is_due(stage)
         assert stage.observe(1)["check"] == "failure"
+
+
+@pytest.mark.parametrize("is_stack", [False, True])
+async def test_a_forced_merge_lands_when_the_job_that_it_never_skips_has_passed(is_stack):
+    async with Stage(config={"merge": {"never_skip": ["CI / job 0"]}}) as stage:
+        repo, top = stage.repo, 2 if is_stack else 1
+        await running(stage, 3)
+        if is_stack:
+            repo.open(2, base=repo.pull(1).branch, start="pr1")
+            repo.stack([1, 2])
+            repo.run("pr2", jobs(1, "success"))
+        for number in {1, top}:
+            repo.review(number)
+        await stage.settle()
+        wait(stage, 2)
+        repo.comment(top, '@bot merge -f "the other jobs are stuck"', by="maintainer")
+        await stage.settle()
+        assert not stage.observe(top)["merged"]
+        repo.finish("pr1", passing(0))
+        await after_a_minute(stage)
+        assert stage.observe(top)["merged"] or repo.background_merges
