@@ -1,7 +1,8 @@
 """Which of a base-branch commit's results are news, and who must hear of them."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from itertools import takewhile
 
 from bot.context import notify
 from bot.context.repo import Repo
@@ -51,7 +52,7 @@ async def store_results(repo: Repo, sha: str, families: Families) -> None:
     results = {name for name in changed if any(job.outcome != "pending" for job in families.jobs.get(name, ()))}
     survey = await last_survey(repo)
     before = await _last_results(repo, sha, results)
-    news = results - await _still_passing(repo, [sha, *survey.tips.values()], families, before)
+    news = results - await _still_passing(repo, sha, survey.tips.values(), families, before)
     flaky = [pair for family in news for pair in flaky_sightings([TrunkResult(sha, families.jobs[family])])]
     await retried.keep(repo, [RetriedJob(job, url, sha, sha) for job, url in retried_jobs(flaky)])
     telling = notify.refresh_after(repo, await _timing(repo, sha, families, news, before)) if news else nullcontext()
@@ -69,15 +70,18 @@ async def store_results(repo: Repo, sha: str, families: Families) -> None:
         await repo.mark("trunk", survey.tips if repo.hears_webhooks else ())
 
 
-async def _still_passing(repo: Repo, shas: Sequence[str], families: Families, before: Mapping[str, bool]) -> set[str]:
-    """The families that passed last time and go on passing, and have failed nowhere near these commits."""
+async def _still_passing(
+    repo: Repo, sha: str, tips: Iterable[str], families: Families, before: Mapping[str, bool]
+) -> set[str]:
+    """The families that passed last time and go on passing, and have not failed on a later commit either."""
     passing = {
         name
         for name, failed in before.items()
         if not failed and all(job.outcome == "pending" or job.conclusion == "success" for job in families.jobs[name])
     }
-    near = {commit.sha for sha in shas if passing for commit in await _near(repo, sha)}
-    return passing.difference(await store.red_families(repo.database, repo.id, near))
+    lineages = [await _near(repo, tip) for tip in tips if passing]
+    later = {commit.sha for commits in lineages for commit in takewhile(lambda one: one.sha != sha, commits)}
+    return passing.difference(await store.red_families(repo.database, repo.id, later))
 
 
 async def _timing(
@@ -90,6 +94,7 @@ async def _timing(
     fixed = {
         name for name in news if failed_before.get(name) and any(map(all_passed, rounds(families.jobs[name])[-1:]))
     }
+    ended = {name for name in news if _has_ended(families.jobs[name])}
 
     def timing_for(record: PullRecord) -> Timing | None:
         if news.isdisjoint(record.diagnosis.watched_families):
@@ -97,7 +102,10 @@ async def _timing(
         may_turn = record.number in sharing or not excused.get(record.number, keys) <= keys
         if may_turn or sha in record.diagnosis.watched_commits or record.merge.waiting:
             return "now"
-        return "soon" if fixed & record.diagnosis.watched_families else "background"
+        if fixed & record.diagnosis.watched_families:
+            return "soon"
+        # No verdict turns on the rest, so it is told once, when all the shards have ended.
+        return "background" if ended & record.diagnosis.watched_families else None
 
     return timing_for
 
