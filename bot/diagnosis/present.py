@@ -29,13 +29,11 @@ async def present(ctx: PullContext, waiting: MergeRequest | None = None) -> None
         return
     _note_diagnosis(ctx, examined)
     report = structs.replace(report_of(repo, examined, notes), ejection=ejection)
-    published = await publish(repo, ctx.thread, ctx.record, examined, report)
+    stored = await asyncio.to_thread(abridged, diagnosis, repo.url)
+    published = await publish(repo, ctx.thread, ctx.record, examined, report, stored)
     ctx.record.comments.shows_merge = bool(waiting)
     await ctx.save()
-    stored = await asyncio.to_thread(abridged, diagnosis, repo.url)
-    await pulls.save_diagnosis(
-        repo.database, repo.id, stored, repo.now, published if diagnosis.having("pending") else None
-    )
+    await pulls.save_diagnosis(repo.database, repo.id, stored, repo.now, published)
     await share_findings(repo, diagnosis)
     if hit_by := {item.since.break_id for item in diagnosis.verdicts if item.since}:
         await trunk_store.save_hits(repo.database, repo.id, hit_by, ctx.pull.number, repo.now)

@@ -1,6 +1,5 @@
 """Writing a diagnosis to GitHub: only what differs."""
 
-import asyncio
 from contextlib import suppress
 
 from msgspec import structs
@@ -12,7 +11,6 @@ from bot.db.pull_record import PullRecord
 from bot.diagnosis.gather.evidence import digest
 from bot.diagnosis.gather.examine import Examined
 from bot.diagnosis.model import Published
-from bot.diagnosis.wording.abridged import abridged
 from bot.diagnosis.wording.comment import render_check, render_comment, verdicts_json
 from bot.diagnosis.wording.report import Report, headline
 from bot.github import budget, checks
@@ -52,10 +50,13 @@ async def publish_check(repo: Repo, examined: Examined, report: Report) -> OwnCh
 
 
 async def publish(
-    repo: Repo, thread: Thread, record: PullRecord, examined: Examined, report: Report
+    repo: Repo, thread: Thread, record: PullRecord, examined: Examined, report: Report, stored: Diagnosis
 ) -> Published | None:
-    """Notes in `record.comments` what was written. None if the limit on writes kept something from being created."""
-    wanted, check = await asyncio.to_thread(_report_digest, report), examined.inputs.results.own_check
+    """Notes in `record.comments` what was written. `stored` is the diagnosis in its abridged form.
+
+    Returns what progress can be shown from: None if no job is pending, or the limit on writes held up a first write.
+    """
+    wanted, check = _report_digest(report, stored), examined.inputs.results.own_check
     same_news = wanted == record.comments.report_digest
     priority = _priority(report, check, same_news)
     body = None if report.config.comment == "never" else render_comment(report)
@@ -78,6 +79,8 @@ async def publish(
         record.comments.report_digest = wanted
         is_due = speaks and only_repeats and not (same_news and is_large_and_running(report.diagnosis))
         record.comments.check_is_outdated = is_due and not await _try_rewording_check(repo, examined, report)
+    if not stored.having("pending"):
+        return None
     is_own = speaks and repo.can_write("checks")
     return Published(
         comment=body if record.comments.summary_id else None,
@@ -132,15 +135,14 @@ def worth_saying(report: Report) -> bool:
     return report.config.comment == "always" or has_trouble
 
 
-def _report_digest(report: Report) -> str:
-    diagnosis = report.diagnosis
+def _report_digest(report: Report, diagnosis: Diagnosis) -> str:
     rest = structs.replace(
         diagnosis,
         verdicts=tuple(item for item in diagnosis.verdicts if item.verdict != "pending"),
         waits=tuple(wait for wait in diagnosis.waits if wait.kind not in ("job", "run")),
         passed=(),
     )
-    return digest(structs.replace(report, diagnosis=abridged(rest, report.repository_url)))
+    return digest(structs.replace(report, diagnosis=rest))
 
 
 async def _speaks_for_its_head(repo: Repo, record: PullRecord) -> bool:

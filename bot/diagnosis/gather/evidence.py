@@ -22,7 +22,7 @@ from bot.model.jobs import Evidence, Job
 from bot.model.room import Room
 
 # Raise it when signatures change, so that stored findings are not compared with fresh ones.
-READER_VERSION = 3
+READER_VERSION = 2
 _LOG_UPLOAD = timedelta(minutes=5)  # how long after its job a log may still appear
 _LOG_TRIES = 3
 _MOST_FINDINGS, _MOST_DIFFERENT = 2_000_000, 25_000
