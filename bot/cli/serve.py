@@ -1,8 +1,10 @@
 """Run the server."""
 
 import asyncio
+import ctypes
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -24,11 +26,15 @@ app = typer.Typer(add_completion=False)
 log = logging.getLogger(__name__)
 
 _LONGEST_STOP = 25
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 @app.command()
 def serve() -> None:
     """Receive GitHub's webhooks at /webhook. Without credentials, offer set-up. docs/install.md has the settings."""
+    if platform.libc_ver()[0] == "glibc":
+        # By default each thread gets its own heap, and what a large log took in one is of no use to the others.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     if sys.platform == "win32":
         run = asyncio.run
     else:
