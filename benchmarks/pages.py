@@ -47,7 +47,6 @@ from bot.trunk.flakes import Flake, FlakeHit
 from bot.trunk.history import read_history
 from bot.trunk.records import updated
 from bot.web.listening import listening
-from bot.web.pages import store as pages_store
 from bot.web.pages.routes import Pages
 from bot.web.templating import prepare
 
@@ -134,7 +133,7 @@ async def fill_the_rest(database: Database) -> None:
         flakes = [finding(test) for test in chance.sample(range(400), 16)]
         proof, at = Proof("comes_and_goes", URL, sha(5)), NOW - timedelta(days=number / 40)
         hits = [FlakeHit(Flake(one.test, one.test, one.message, "CI / test", proof), number, at, URL) for one in flakes]
-        await pages_store.save_hits(database, REPO.id, hits)
+        await trunk_store.save_flake_hits(database, REPO.id, hits)
     refs = [IssueRef("acme/widget", number) for number in range(1000)]
     entries = tuple(SkipEntry("skip.yml", n, f"test_{n}", ("cuda",), "Fails", (refs[n % 1000],)) for n in range(5000))
     citations = tuple(Citation(ref, chance.choice(["open", "closed"]), "A title", URL) for ref in refs)

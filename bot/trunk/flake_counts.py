@@ -13,7 +13,6 @@ from bot.model.diagnosis import Diagnosis
 from bot.model.jobs import Job
 from bot.trunk import flakes, store
 from bot.trunk.flakes import FlakeHistory, TrunkFlakes
-from bot.web.pages import store as pages_store
 
 # Up to this many results, the flaky tests are counted when their page is asked for; beyond it, by the sweep.
 _COUNTED_ON_VIEW = 2000
@@ -23,14 +22,14 @@ _NOTE = "flakes"
 
 async def keep_hits(repo: Repo, diagnosis: Diagnosis) -> None:
     if hits := flakes.hits(diagnosis, repo.now):
-        await pages_store.save_hits(repo.database, repo.id, hits)
+        await store.save_flake_hits(repo.database, repo.id, hits)
 
 
 async def keep_retry_hits(
     repo: Repo, number: int, sha: str, mended: Sequence[tuple[Job, str]], only: Set[str] | None = None
 ) -> None:
     if hits := flakes.retry_hits(mended, number, sha, repo.now, only):
-        await pages_store.save_hits(repo.database, repo.id, hits)
+        await store.save_flake_hits(repo.database, repo.id, hits)
 
 
 async def trunk_flakes(database: Database, repo_id: int, tip: str, now: datetime) -> TrunkFlakes | None:
@@ -66,7 +65,7 @@ async def _scope(database: Database, repo_id: int, tip: str, now: datetime) -> t
 
 async def _count(database: Database, repo_id: int, shas: list[str], families: list[str], now: datetime) -> TrunkFlakes:
     start = now - HISTORY
-    known = {hit.flake.key: hit.flake for hit in await pages_store.hits_of(database, repo_id, start)}
+    known = {hit.flake.key: hit.flake for hit in await store.flake_hits(database, repo_id, start)}
     found: list[FlakeHistory] = []
     for family in families:
         stored = await store.jobs_on(database, repo_id, shas, [family])

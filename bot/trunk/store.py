@@ -10,15 +10,17 @@ from sqlalchemy import Connection, Executable, bindparam, delete, func, literal,
 
 from bot.db.database import put, reads, writes
 from bot.db.findings import MOST_UNPACKED, Unpacker, pack_jobs
-from bot.db.schema import break_hits, breaks, commits, trunk_jobs
+from bot.db.schema import break_hits, breaks, commits, flaky_hits, trunk_jobs
 from bot.model.github import Commit
 from bot.model.jobs import Job
+from bot.trunk.flakes import FlakeHit
 from bot.trunk.model import BreakRecord
 
 MOST_COMMITS = 1500  # of a branch's history that are ever looked at together
 BREAKS_KEPT = timedelta(days=90)
 _LONGEST_MESSAGE = 4000
 _decode_break = msgspec.json.Decoder(BreakRecord).decode
+_decode_hit = msgspec.json.Decoder(FlakeHit).decode
 decode_jobs = msgspec.json.Decoder(tuple[Job, ...]).decode
 
 
@@ -182,3 +184,40 @@ def hit_counts(connection: Connection, repo_id: int, ids: Collection[str]) -> di
     table = break_hits.c
     query = select(table.break_id, func.count()).where(table.repo_id == repo_id, table.break_id.in_(ids))
     return dict(connection.execute(query.group_by(table.break_id)).all())
+
+
+@writes
+def save_flake_hits(connection: Connection, repo_id: int, hits: Sequence[FlakeHit]) -> None:
+    rows = [
+        {
+            "repo_id": repo_id,
+            "test": hit.flake.key,
+            "number": hit.number,
+            "name": hit.flake.name,
+            "hit_at": hit.at,
+            "hit": msgspec.json.encode(hit),
+        }
+        for hit in hits
+    ]
+    put(connection, flaky_hits, rows)
+
+
+@reads
+def flake_hit_counts(connection: Connection, repo_id: int, since: datetime) -> dict[str, int]:
+    """The number of pull requests that each test hit."""
+    query = (
+        select(flaky_hits.c.test, func.count())
+        .where(flaky_hits.c.repo_id == repo_id, flaky_hits.c.hit_at >= since)
+        .group_by(flaky_hits.c.test)
+    )
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+@reads
+def flake_hits(
+    connection: Connection, repo_id: int, since: datetime, tests: Collection[str] | None = None
+) -> list[FlakeHit]:
+    """The newest first."""
+    query = select(flaky_hits.c.hit).where(flaky_hits.c.repo_id == repo_id, flaky_hits.c.hit_at >= since)
+    query = query if tests is None else query.where(flaky_hits.c.test.in_(tests))
+    return sorted(map(_decode_hit, connection.scalars(query)), key=lambda hit: (hit.at, hit.number), reverse=True)

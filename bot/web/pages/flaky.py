@@ -9,6 +9,7 @@ from msgspec import Struct
 from bot.diagnosis.flakiness import HISTORY
 from bot.diagnosis.wording.verdicts import proof_words
 from bot.model.diagnosis import Proof
+from bot.trunk import store as trunk_store
 from bot.trunk.flake_counts import trunk_flakes
 from bot.trunk.flakes import FlakeHistory, FlakeHit
 from bot.web.pages import store
@@ -53,12 +54,12 @@ async def flaky_page(ctx: PageContext) -> FlakyView:
     filters, branch, start = ctx.filters(FlakyFilters, "flaky"), ctx.repo.default_branch, ctx.now - HISTORY
     counted = await trunk_flakes(ctx.database, ctx.repo.id, (await ctx.tips()).get(branch, ""), ctx.now)
     on_trunk = counted.tests if counted else {}
-    counts = dict.fromkeys(on_trunk, 0) | await store.hit_counts(ctx.database, ctx.repo.id, start)
+    counts = dict.fromkeys(on_trunk, 0) | await trunk_store.flake_hit_counts(ctx.database, ctx.repo.id, start)
     failures = {key: sum(history.failures.values()) for key, history in on_trunk.items()}
     ranked = sorted(counts, key=lambda key: (-counts[key], -failures.get(key, 0), key))
     wanted = None if filters.q else paged(ranked, filters.page, _LISTED).items
     hits = defaultdict(list)
-    for hit in await store.hits_of(ctx.database, ctx.repo.id, start, wanted):
+    for hit in await trunk_store.flake_hits(ctx.database, ctx.repo.id, start, wanted):
         hits[hit.flake.key].append(hit)
     if filters.q:
         ranked = [key for key in ranked if has_words(_words(hits[key], on_trunk.get(key), branch), filters.q)]

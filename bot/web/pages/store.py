@@ -6,17 +6,16 @@ from datetime import datetime
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, select, update
 
-from bot.db.database import put, reads, writes
+from bot.db.database import reads, writes
 from bot.db.findings import Unpacker
 from bot.db.pull_record import PullRecord
-from bot.db.schema import commits, diagnoses, flaky_hits, pulls, repos, trunk_jobs
+from bot.db.schema import commits, diagnoses, pulls, repos, trunk_jobs
 from bot.model.diagnosis import Diagnosis
 from bot.model.findings import Finding
 from bot.model.jobs import Job
 from bot.model.records import RepoRecord
-from bot.trunk.flakes import FlakeHit
 from bot.trunk.store import decode_jobs
 
 
@@ -26,7 +25,6 @@ class _Outcome(Struct, frozen=True, gc=False):
 
 _PASSED = {_Outcome("passed")}
 _decode_outcomes = msgspec.json.Decoder(set[_Outcome]).decode
-_decode_hit = msgspec.json.Decoder(FlakeHit).decode
 
 
 class RunArtifact(Struct, frozen=True):
@@ -147,40 +145,3 @@ def results_on(
             else:
                 found[family][sha] = passes.get(family) or passes.setdefault(family, decode_jobs(jobs))
     return found
-
-
-@writes
-def save_hits(connection: Connection, repo_id: int, hits: Sequence[FlakeHit]) -> None:
-    rows = [
-        {
-            "repo_id": repo_id,
-            "test": hit.flake.key,
-            "number": hit.number,
-            "name": hit.flake.name,
-            "hit_at": hit.at,
-            "hit": msgspec.json.encode(hit),
-        }
-        for hit in hits
-    ]
-    put(connection, flaky_hits, rows)
-
-
-@reads
-def hit_counts(connection: Connection, repo_id: int, since: datetime) -> dict[str, int]:
-    """The number of pull requests that each test hit."""
-    query = (
-        select(flaky_hits.c.test, func.count())
-        .where(flaky_hits.c.repo_id == repo_id, flaky_hits.c.hit_at >= since)
-        .group_by(flaky_hits.c.test)
-    )
-    return {row[0]: row[1] for row in connection.execute(query)}
-
-
-@reads
-def hits_of(
-    connection: Connection, repo_id: int, since: datetime, tests: Collection[str] | None = None
-) -> list[FlakeHit]:
-    """The newest first."""
-    query = select(flaky_hits.c.hit).where(flaky_hits.c.repo_id == repo_id, flaky_hits.c.hit_at >= since)
-    query = query if tests is None else query.where(flaky_hits.c.test.in_(tests))
-    return sorted(map(_decode_hit, connection.scalars(query)), key=lambda hit: (hit.at, hit.number), reverse=True)
