@@ -95,6 +95,8 @@ async def _must_learn_of_conflicts(ctx: PullContext) -> bool:
     change = examined.snapshot.change
     if change.has_conflict or ctx.record.merge.waiting:
         return True
+    if any(wait.kind == "job" for wait in examined.diagnosis.waits):
+        return False  # it cannot pass before another refresh
     if change.merge_base == examined.inputs.rules.tip and not change.stack:
         return False  # it holds all of the base branch
     # It usually knows by now, and one request is cheaper than another refresh.

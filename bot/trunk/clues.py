@@ -61,7 +61,7 @@ class ClueReader:
             Change(0, tip, self._branch, tip),
             self._config,
             workflows=await files.workflows_at(repo, self._default_tip),
-            excusing_issues=await issues.excusing_issues(repo, list(jobs.values()), thorough=True),
+            excusing_issues=await issues.excusing_issues(repo, list(jobs.values()), thorough=False),
         )
         keys = {key for one in found for key in one.first.keys}
         elsewhere = await retried.with_findings(repo.database, repo.id, keys, repo.now - HISTORY, repo.now)

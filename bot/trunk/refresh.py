@@ -12,7 +12,7 @@ from bot.context import files, notify
 from bot.context.repo import Repo
 from bot.context.survey import last_survey
 from bot.db import facts
-from bot.diagnosis.gather import merged
+from bot.diagnosis.gather import issues, merged
 from bot.model.landings import landed_number
 from bot.queue.model import Followup
 from bot.trunk import notices, records, store
@@ -39,8 +39,9 @@ async def refresh_trunk(repo: Repo, branch: str) -> Followup:
         config = (await files.config_at(repo, default_tip)).config
         found = await _records(repo, branch, history, stored, config, default_tip)
         if accused := _newly_accused(stored, found):
-            # A lost webhook may hide a re-run that clears the commit, so it and its parent are read again.
             del history  # it may be large
+            # A lost webhook may hide an issue or a re-run that clears the commit.
+            await issues.catch_up(repo)
             await each(refresh_commit(repo, sha) for sha in accused)
             history = await read_history(repo, tips[branch], watched, searched)
             found = await _records(repo, branch, history, stored, config, default_tip)
