@@ -135,8 +135,9 @@ class Scheduler:
         self.wake()
 
     async def _attempt(self, subject: Subject, started: Started) -> Followup | Retry:
+        limit = asyncio.timeout(schedule.LONGEST_TASK.total_seconds())
         try:
-            async with asyncio.timeout(schedule.LONGEST_TASK.total_seconds()):
+            async with limit:
                 if subject == APP:
                     await self._tidy()
                 return await self._refresh(subject, started)
@@ -145,6 +146,8 @@ class Scheduler:
         except (GitHubError, lease.Lapsed) as error:
             return Retry(str(error), error.retry_after if isinstance(error, Unavailable) else 0, backs_off=True)
         except Exception as error:
+            if limit.expired():
+                return Retry("The refresh ran out of time; the logs that it read are kept", backs_off=True)
             log.exception("The refresh broke off")
             return Retry(type(error).__name__, backs_off=True)
 
