@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec import structs
 
-from bot.context.filed_issues import file_once
+from bot.context.filed_issues import file_once, filed_earlier
 from bot.context.pull import PullContext
 from bot.context.repo import Repo
 from bot.context.thread import Thread
@@ -56,6 +56,7 @@ async def tell_culprit(ctx: PullContext) -> None:
 
 async def keep_issues(repo: Repo, found: Sequence[BreakRecord]) -> None:
     try:
+        found = [await _with_lost_issue(repo, record) for record in found]
         while unfiled := [
             one for one in records.with_shared_issues(found) if records.deserves_issue(one.found) and not one.issue
         ]:
@@ -69,6 +70,13 @@ async def keep_issues(repo: Repo, found: Sequence[BreakRecord]) -> None:
                 await _update(repo, number, sorted(group, key=lambda one: (one.found.began_at, one.id)))
     except Refused as refusal:
         log.warning("GitHub refused an issue about a break: %s", refusal.message)
+
+
+async def _with_lost_issue(repo: Repo, record: BreakRecord) -> BreakRecord:
+    """A break can end between the filing of its issue and the storing of its number."""
+    is_over = record.found.is_confirmed and record.found.ending and not record.issue
+    issue = await filed_earlier(repo, f"break-{record.id}") if is_over else None
+    return structs.replace(record, issue=issue.number) if issue else record
 
 
 async def _file(repo: Repo, record: BreakRecord) -> BreakRecord:

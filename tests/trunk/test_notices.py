@@ -1,5 +1,8 @@
 """What stories cannot say: rewritten history, what came before Checkup, permissions and cost."""
 
+import pytest
+
+from benchmarks.comment import do_what_is_due
 from bot.queue import schedule
 from bot.queue.model import Subject
 from bot.sandbox.stage import Stage
@@ -89,3 +92,22 @@ async def test_looking_for_breaks_on_a_green_branch_costs_no_request():
         )
         await stage.settle()
         assert counted(stage.github) == []
+
+
+@pytest.mark.parametrize(("failure", "states"), [("write_then_502", ["closed"]), (502, [])])
+async def test_an_issue_whose_filing_was_cut_short_is_closed_if_the_break_ends_meanwhile(failure, states):
+    async with Stage(config={"trunk": {"issue": True}}) as stage:
+        repo, github = stage.repo, stage.github
+        github.fail("^POST .*/issues$", failure)
+        break_main(repo)
+        await do_what_is_due(stage)
+        await stage.stop()
+        repo.commit("fix")
+        repo.run("fix", [job()])
+        github.fail("^GET .*/issues.*creator", 502, times=1000)
+        await stage.start()
+        await stage.settle()
+        github.faults.clear()
+        wait(stage, 120)
+        await stage.sweep()
+        assert [issue.state for issue in repo.issues.values() if issue.user is github.bot] == states
