@@ -24,11 +24,12 @@ SLOW_CHECK = {"name": "docs", "result": "running"}
 async def open_pulls(stage: Stage, numbers: range) -> None:
     for number in numbers:
         stage.repo.open(number, by=f"user{number}")
+        stage.github.advance(1)  # a run follows its pull request
         stage.repo.run(f"pr{number}", [*jobs("test_read"), *([SLOW_CHECK] if number in numbers[-MERGING:] else [])])
         if number % 10 == 0:
             await do_what_is_due(stage)
             for _ in range(10):
-                stage.github.advance(30)
+                stage.github.advance(29)
                 await do_what_is_due(stage)
     await do_what_is_due(stage)
 

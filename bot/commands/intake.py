@@ -47,7 +47,9 @@ async def _changed_comments(ctx: PullContext) -> list[Comment]:
 
 
 async def _reviews(ctx: PullContext) -> list[Review]:
-    return [] if ctx.pull.is_untouched else await ctx.reviews()
+    """A pull request that is just as it was opened has none. One from that very second is left to the next refresh."""
+    is_new = ctx.record.refreshed_at is None and ctx.pull.updated_at == ctx.pull.created_at
+    return [] if is_new else await ctx.reviews()
 
 
 def _key(text: Comment | Review) -> str:

@@ -68,11 +68,6 @@ class Topic(Authored, frozen=True, kw_only=True):
     def is_open(self) -> bool:
         return self.state == "open"
 
-    @property
-    def is_untouched(self) -> bool:
-        """Whether nothing has been done to it since it was opened, so that it has no reviews or events."""
-        return self.updated_at == self.created_at
-
     def has_label(self, name: str) -> bool:
         return any(label.name.casefold() == name.casefold() for label in self.labels)
 

@@ -17,8 +17,8 @@ async def test_an_ordinary_pull_request_costs_one_request_and_nothing_is_read_tw
         github, repo = stage.github, stage.repo
         repo.commit(branch="release")
         repo.open(1, title="Fix", branch="fix")
-        repo.run("pr1", [{"name": "test"}])
         github.advance(5)
+        repo.run("pr1", [{"name": "test"}])
         await stage.settle()
         assert asked(github) == []
         await stage.sweep()
@@ -53,3 +53,15 @@ async def test_posting_for_the_pull_request_that_passes_leaves_the_others_failur
             assert done.json["check"] == state
         checks = [check for suite in repo.suites[first.head] for check in suite.checks if check.name == "Checkup"]
         assert [check.conclusion for check in checks] == ["failure"]
+
+
+async def test_a_change_of_base_in_the_second_of_opening_is_seen():
+    async with Stage() as stage:
+        github, repo = stage.github, stage.repo
+        repo.commit(branch="release")
+        github.advance(1.01 - github.time() % 1)
+        repo.open(1, base="release")
+        repo.run("pr1", [{"name": "test"}])
+        repo.edit(1, base="main")
+        await stage.settle()
+        assert stage.observe(1)["check"] == "pending"

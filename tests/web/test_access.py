@@ -1,6 +1,6 @@
 """Who sees a private repository, and signing in."""
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 from yarl import URL
 
 from bot.github.auth import FixedToken
@@ -43,8 +43,8 @@ async def test_a_private_repository_shows_only_to_those_who_can_read_it(site):
 
 async def test_a_viewers_token_stays_out_of_the_shared_cache(site, monkeypatch):
     stored = []
-    store = LRUCache.__setitem__
-    monkeypatch.setattr(LRUCache, "__setitem__", lambda *entry: (stored.append(entry[1:]), store(*entry)))
+    store = TTLCache.__setitem__
+    monkeypatch.setattr(TTLCache, "__setitem__", lambda *entry: (stored.append(entry[1:]), store(*entry)))
     async with site(private=True) as (_, get):
         await get.sign_in("author")
         assert (await get("trunk")).status == 200

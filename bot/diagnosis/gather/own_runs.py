@@ -52,7 +52,8 @@ async def _history(repo: Repo, pull: Pull, since: datetime) -> PullHistory:
     async def old_base(event: IssueEvent) -> str:
         return await repo.remember(f"old-base:{event.id}", str, lambda: pulls.base_before(repo.api, event.node_id))
 
-    events = [] if pull.is_untouched else await issues.events(repo.api, pull.number)
+    # If nothing has been done to it since before the first run, it was then as it is now.
+    events = [] if pull.updated_at < since else await issues.events(repo.api, pull.number)
     changes = [event for event in events if event.event in BASE_CHANGES and event.created_at >= since]
     old_bases = zip((event.created_at for event in changes), await each(map(old_base, changes)), strict=True)
     return PullHistory(pull, tuple(events), tuple(old_bases))
